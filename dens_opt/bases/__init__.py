@@ -1,0 +1,1 @@
+"""The families of functions in which a density is sought."""

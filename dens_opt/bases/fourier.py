@@ -1,0 +1,79 @@
+"""Wets's cosine basis."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import inputs
+from ..arrays import Array, Interval, Matrix
+from ..grid.space import Space, Units
+from .basis import Basis, Setting, checked_span, linear_span
+
+MAX_TERMS = 300
+TERMS_WITHOUT_DATA = 16
+LENGTH = 4.0  # of the span, in standard units
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Fourier(Basis):
+    """The density is a cosine series on a finite span [a, b], and zero outside it.
+
+        h(x) = u₀ + Σ uₖ cos(wₖ π (x - a) / (b - a))
+
+    Cosines are not periodic over the span, so mass at one end does not wrap round to the other.
+    The same terms are convex as in `Spline`.
+
+    terms: the number of cosines, with wave numbers wₖ = 1, 2, ...
+    frequencies: the wave numbers themselves, which need not be whole.
+    span: (a, b). By default the support, with a margin round the data on an open side.
+    """
+
+    terms: int | None = None
+    frequencies: Any = None
+    span: Interval | None = None
+
+    def __post_init__(self) -> None:
+        if self.terms is not None and self.frequencies is not None:
+            raise ValueError("give either terms or frequencies, not both")
+        if self.terms is not None:
+            self._set("terms", inputs.whole(self.terms, "terms", 1, MAX_TERMS))
+        if self.frequencies is not None:
+            waves = np.unique(inputs.vector(self.frequencies, "frequencies"))
+            if waves[0] < 0 or not 0 < waves[-1] <= MAX_TERMS or waves.size > MAX_TERMS:
+                raise ValueError(
+                    f"frequencies must be at most {MAX_TERMS} wave numbers between 0 and "
+                    f"{MAX_TERMS}, not {waves.size} from {waves[0]:g} to {waves[-1]:g}"
+                )
+            self._set("frequencies", waves)
+        self._set("span", checked_span(self.span))
+
+    def space(self, setting: Setting) -> Space:
+        span = linear_span(self, self.span, setting)
+        if self.frequencies is not None:
+            return CosineSpace(np.union1d(0.0, self.frequencies), span)
+        return CosineSpace(np.arange((self.terms or _default_terms(setting, span)) + 1.0), span)
+
+
+def _default_terms(setting: Setting, span: Interval) -> int:
+    if setting.data.size < 2:
+        return TERMS_WITHOUT_DATA
+    # Data that fill only part of the span need proportionally shorter waves.
+    stretch = (span[1] - span[0]) / (setting.data[-1] - setting.data[0])
+    return int(np.clip(round(2.5 * setting.data.size**0.2 * stretch), 4, 60))
+
+
+class CosineSpace(Space):
+    log = False
+
+    def __init__(self, waves: Array, span: Interval) -> None:
+        self.support, self.units = span, Units(span[0], (span[1] - span[0]) / LENGTH)
+        self._rates = waves * np.pi / LENGTH
+        self.edges = np.linspace(*self.domain, max(8, int(waves[-1])) + 1)
+        self.constant = self.start = np.eye(waves.size)[0]
+        self.description = f"Fourier, {waves.size - 1} cosines on {inputs.show_interval(span)}"
+
+    def design(self, z: Array, derivative: int = 0) -> Matrix:
+        wave = np.sin if derivative % 2 else np.cos
+        sign = -1 if derivative % 4 in (1, 2) else 1
+        return wave(z[:, None] * self._rates) * (sign * self._rates**derivative)

@@ -1,0 +1,171 @@
+"""Splines for the density and for its logarithm."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import inputs
+from ..arrays import Array, Interval, overlap
+from ..grid.space import Space, Units
+from .basis import MARGIN, Basis, Setting, checked_span, linear_span, span_in_support
+from .bsplines import SplineSpace
+
+MAX_CELLS = 2000
+MAX_DEGREE = 5
+CELLS_WITHOUT_DATA = 24
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class _Piecewise(Basis):
+    cells: int | None = None
+    degree: int = 3
+    knots: Any = None
+    span: Interval | None = None
+
+    def __post_init__(self) -> None:
+        if self.cells is not None and self.knots is not None:
+            raise ValueError("give either cells or knots, not both")
+        if self.cells is not None:
+            self._set("cells", inputs.whole(self.cells, "cells", 1, MAX_CELLS))
+        if self.knots is not None:
+            self._set("knots", np.unique(inputs.vector(self.knots, "knots")))
+            inputs.whole(self.knots.size, "the number of knots", 1, MAX_CELLS + 1)
+        self._set("degree", inputs.whole(self.degree, "degree", 0, MAX_DEGREE))
+        self._set("span", checked_span(self.span))
+
+    def _edges(self, inner: Array, span: Interval) -> Array:
+        return np.concatenate([span[:1], inner[(inner > span[0]) & (inner < span[1])], span[1:]])
+
+    def _equal_knots(self, span: Interval) -> Array:
+        return np.linspace(*span, (self.cells or CELLS_WITHOUT_DATA) + 1)[1:-1]
+
+    def _data_knots(self, data: Array, least: int) -> Array:
+        """Equally many distinct values in each cell, so that ties draw no knots to themselves."""
+        cells = self.cells or max(least, min(data.size // 5, round(2 * data.size**0.2)))
+        ranks = np.linspace(0, data.size - 1, cells + 1)[1:-1]
+        below = ranks.astype(int)
+        return np.unique(data[below] + (ranks - below) * (data[below + 1] - data[below]))
+
+
+class Spline(_Piecewise):
+    """The density is a spline: h = Σ u φ, on a finite span, and zero outside it.
+
+    Moments, probabilities, monotone shapes, Fisher information and entropy are all convex here.
+
+    cells: the number of equal cells. With neither `cells` nor `knots`, the knots follow the data.
+    degree: 0 for steps, 1 for broken lines, up to 5.
+    knots: where the pieces meet.
+    span: (a, b). By default the support, with a margin round the data on an open side.
+    """
+
+    def space(self, setting: Setting) -> Space:
+        span = linear_span(self, self.span or self._span_of_knots(setting), setting)
+        data = setting.data
+        if self.knots is not None:
+            inner = self.knots
+        elif self.cells or data.size < 2:
+            inner = self._equal_knots(span)
+        else:
+            inner = np.union1d(self._data_knots(data, 4), _outer_knots(data, span))
+        units = Units(span[0], (span[1] - span[0]) / 4)
+        return SplineSpace("Spline", self._edges(inner, span), self.degree, False, span, units)
+
+    def _span_of_knots(self, setting: Setting) -> Interval | None:
+        """Knots that enclose the data also say where the open sides of the support end."""
+        if self.knots is None:
+            return None
+        lower, upper = np.where(np.isinf(setting.support), self.knots[[0, -1]], setting.support)
+        enclosed = ((setting.data >= lower) & (setting.data <= upper)).all()
+        return (float(lower), float(upper)) if enclosed and lower < upper else None
+
+
+def _outer_knots(data: Array, span: Interval) -> Array:
+    """Knots that let the density reach zero where the span stretches far beyond the data."""
+    steps = MARGIN * (data[-1] - data[0]) * np.array([0.0, 1.0, 3.0])
+    left, right = data[0] - steps, data[-1] + steps
+    room = steps + steps[1] * 2
+    return np.append(left[data[0] - room > span[0]], right[data[-1] + room < span[1]])
+
+
+class LogSpline(_Piecewise):
+    """The log density is a spline: h = exp Σ u φ, Wets's exponential spline.
+
+    Likelihood, log-concavity, monotone shapes and bounds on `LogPdf` are convex here. Beyond its
+    span, log h goes on to the support's ends as a concave polynomial of degree at most 2.
+
+    cells: the number of cells. They hold equally many distinct observations, or are equally wide
+        if `span` is given or there is no data.
+    degree: 0 for steps (on a finite support), up to 5.
+    knots: where the pieces meet.
+    span: (a, b). By default the data's range, stretched to an end of the support that is near.
+    """
+
+    def space(self, setting: Setting) -> Space:
+        if self.degree == 0 and np.isinf(setting.support).any():
+            raise ValueError(
+                f"{self} has flat tails, which have infinite mass on an unbounded support: state "
+                "a finite Support, or use degree=1 or Spline(degree=0)"
+            )
+        data, core = setting.data, self._core(setting)
+        span = core if self.span else _stretched(core, setting.support)
+        if self.knots is not None:
+            inner = self.knots
+        elif self.span or data.size < 2:
+            inner = self._equal_knots(span)
+        else:
+            inner = self._data_knots(data, 1)
+        centre, spread = _centre_and_spread(setting, core)
+        origin = span[0] if span[0] == setting.support[0] else centre
+        edges = self._edges(inner, span)
+        space = SplineSpace(
+            "LogSpline", edges, self.degree, True, setting.support, Units(origin, spread)
+        )
+        peak = np.clip(space.units.standard(centre), *space.edges[[0, -1]])
+        space.start = _hill(space, peak)
+        return space
+
+    def _core(self, setting: Setting) -> Interval:
+        if self.span:
+            return span_in_support(self, self.span, setting)
+        lower, upper = setting.extent()
+        if not setting.data.size:
+            # Constraints name the middle of a distribution; data show its whole range.
+            lower, upper = lower - 2 * (upper - lower), upper + 2 * (upper - lower)
+            if not setting.landmarks.size and np.isfinite(setting.support).all():
+                lower, upper = setting.support
+        if self.knots is not None:
+            lower, upper = min(lower, self.knots[0]), max(upper, self.knots[-1])
+        return overlap((lower, upper), setting.support)
+
+
+def _stretched(core: Interval, support: Interval) -> Interval:
+    """The end pieces run on to an end of the support that is within twice the core's width."""
+    near = np.abs(np.subtract(support, core)) <= 2 * (core[1] - core[0])
+    lower, upper = np.where(near, support, core).tolist()
+    return lower, upper
+
+
+def _centre_and_spread(setting: Setting, core: Interval) -> tuple[float, float]:
+    data = setting.data[:: 1 + setting.data.size // 1000]
+    if data.size < 2:
+        return (core[0] + core[1]) / 2, (core[1] - core[0]) / 6
+    centre = float(np.median(data))
+    # Constraints far from the data must find some mass there to work on.
+    furthest = np.abs(np.append(np.clip(setting.landmarks, *setting.support), core) - centre).max()
+    return centre, max(float(np.abs(data - centre).mean()), furthest / 10)
+
+
+def _hill(space: SplineSpace, peak: float) -> Array:
+    """A concave start that falls away on every open side."""
+    lower, upper = space.domain
+    if space.degree == 1 and not space.joints.size and np.isinf(space.domain).all():
+        raise ValueError("a LogSpline of degree 1 needs at least 2 cells on the whole line")
+    if np.isinf(lower) != np.isinf(upper):
+        peak = space.edges[0] if np.isinf(upper) and peak < 2 else peak
+    sites = space.sites
+    if sites.size > 2:
+        peak = np.clip(peak, sites[1], sites[-2])
+    elif np.isinf(lower) or np.isinf(upper):
+        peak = sites[-1] if np.isinf(lower) else sites[0]
+    return -np.hypot(1, sites - peak)

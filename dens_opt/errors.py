@@ -1,0 +1,23 @@
+"""The ways a well-formed problem can fail. Bad input raises `ValueError` or `TypeError`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+
+class InfeasibleError(Exception):
+    """No density satisfies the constraints.
+
+    `conflict` holds the user's own constraint objects that clash.
+    """
+
+    def __init__(self, message: str, conflict: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.conflict = list(conflict)
+
+
+class UnboundedError(Exception):
+    """The objective grows without limit, or only as mass escapes to infinity."""
+
+
+class ConvergenceError(Exception):
+    """The solvers stopped before they found a density that passes the check."""

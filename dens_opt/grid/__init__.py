@@ -1,0 +1,1 @@
+"""Densities on a grid: what terms are written against, and how the grid is made finer."""

@@ -1,0 +1,67 @@
+"""One side of a constraint, in the form that the grid imposes and checks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..arrays import Array, Interval
+from ..program.expression import Expression
+from . import quadrature
+from .local import ONE
+from .model import Measured, Model
+from .peaks import peaks
+from .space import Space
+
+TOLERANCE = 1e-8
+TAIL_CELLS = 12  # which reach a million times the span
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`excess` must be at most zero. It falls by `slope` for each unit that the bound rises.
+
+    The slope turns a multiplier into a dual, in the user's units and direction.
+    """
+
+    excess: Expression
+    slope: Expression = ONE
+    size: float = 1.0
+    """What a violation is relative to."""
+    scrutiny: Array | float = 1.0
+    """How much a violation at each point counts in the check."""
+
+    def flipped(self) -> Rows:
+        return Rows(-self.excess, -self.slope, self.size, self.scrutiny)
+
+
+@dataclass(frozen=True, eq=False)
+class Requirement:
+    rows: Callable[[Model, Array], Rows]
+    """The rows at given points z, or the one row of a functional, which ignores them."""
+    points: Array = field(default_factory=lambda: np.empty(0))
+    """Where it is imposed at first."""
+    region: Interval | None = None
+    """Where it must hold between those points too, in z."""
+    equality: bool = False
+
+    def violations(self, model: Measured, above: float = TOLERANCE) -> tuple[Array, Array]:
+        """The places where a curve is locally worst, and by how much it fails there."""
+
+        def relative(z: Array) -> Array:
+            rows = self.rows(model, z)
+            # Rounding errors grow with the distance along a tail.
+            excess = rows.excess.offset * rows.scrutiny / (rows.size * (1 + np.abs(z) / 1e3))
+            return np.where(rows.scrutiny > 0, excess, -np.inf)
+
+        if self.region is None:
+            heights = relative(self.points)
+            return self.points[heights > above], heights[heights > above]
+        edges = np.union1d(curve_cells(model.space), model.grid.edges)
+        return peaks(relative, quadrature.restrict(edges, self.region), above, TOLERANCE / 1e4)
+
+
+def curve_cells(space: Space, tail_cells: int = TAIL_CELLS) -> Array:
+    return quadrature.with_tails(space.edges, space.domain, tail_cells)

@@ -1,0 +1,91 @@
+"""A basis once it is laid out on a support: a finite family of functions in standard units."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Interval, Matrix, dense, overlap
+
+
+@dataclass(frozen=True)
+class Units:
+    """x = origin + scale * z. Everything between the terms and the results works in z."""
+
+    origin: float
+    scale: float
+
+    def standard(self, x: Any) -> Any:
+        z = x - self.origin
+        z /= self.scale
+        return z
+
+    def user(self, z: Any) -> Any:
+        return self.origin + self.scale * z
+
+
+class Space(ABC):
+    """The functions s(z) = Σ u φ(z). The density of z is exp(s) if `log`, else s itself."""
+
+    log: bool
+    units: Units
+    support: Interval
+    """Where the density lives, in x."""
+    edges: Array
+    """Of finite cells on which s is smooth, in z. Beyond them lie the tails."""
+    constant: Array
+    """The coefficients of s = 1."""
+    start: Array
+    """The coefficients of a positive, integrable density, of any mass."""
+    description: str
+    degree: float = np.inf
+    """The order of the derivative that jumps at `joints`."""
+    joints: Array = np.empty(0)
+    restrictions: Array | None = None
+    """Rows R of the space's own conditions, R u <= 0."""
+
+    @abstractmethod
+    def design(self, z: Array, derivative: int = 0) -> Matrix:
+        """The derivative of each φ (columns) at each z (rows), from the right at a jump."""
+
+    def evaluate(self, coefficients: Array, z: Array, derivative: int = 0) -> Array:
+        return self.design(z, derivative) @ coefficients
+
+    @property
+    def domain(self) -> Interval:
+        """The support, in z."""
+        return self.units.standard(self.support[0]), self.units.standard(self.support[1])
+
+    def within(self, region: Interval) -> Interval:
+        """The part of the support that lies in a region of x, in z."""
+        lower, upper = overlap(region, self.support)
+        return self.units.standard(lower), self.units.standard(upper)
+
+    def inside(self, z: Array) -> Array:
+        """x, kept off the support's ends, where users' functions may be singular."""
+        lower, upper = self.support
+        return np.clip(self.units.user(z), np.nextafter(lower, upper), np.nextafter(upper, lower))
+
+    def pdf(self, coefficients: Array, z: Array) -> Array:
+        values = self.evaluate(coefficients, z)
+        return np.exp(values) if self.log else np.maximum(values, 0)
+
+    def logpdf(self, coefficients: Array, z: Array) -> Array:
+        values = self.evaluate(coefficients, z)
+        return values if self.log else np.log(np.maximum(values, 0))
+
+    def normalize(self, coefficients: Array, mass: float) -> Array:
+        return coefficients - np.log(mass) * self.constant if self.log else coefficients / mass
+
+    def higher_side(self, coefficients: Array, z: Array) -> Array:
+        """z, moved a hair to the left where a step density falls: it takes its larger value."""
+        if self.degree > 0:
+            return z
+        left = np.nextafter(z, -np.inf)
+        falls = self.evaluate(coefficients, left) > self.evaluate(coefficients, z)
+        return np.where(falls, left, z)
+
+    def is_flat_at(self, z: Array) -> bool:
+        """Whether every function of the space has zero slope at these points."""
+        return bool(np.abs(dense(self.design(z, 1))).max() < 1e-9)

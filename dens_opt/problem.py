@@ -1,0 +1,70 @@
+"""A basis, an objective and constraints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .bases.basis import Basis, Setting
+from .results.fit import Fit
+from .solve import routes
+from .solve.discretization import Discretization
+from .solve.refine import Result
+from .solve.search import search
+from .terms.functional import Functional
+from .terms.statement import Statement
+from .terms.term import Constraint
+
+if TYPE_CHECKING:
+    from .results.cvxpy_form import CvxpyForm
+
+
+class Problem(Statement):
+    """Maximize `objective` over the densities of `basis` that satisfy `constraints`."""
+
+    def __init__(
+        self,
+        basis: Basis,
+        objective: Functional,
+        constraints: Iterable[Constraint] | Constraint = (),
+    ) -> None:
+        if not isinstance(basis, Basis):
+            raise TypeError(f"the basis must be one such as Spline() or LogSpline(), not {basis!r}")
+        super().__init__(objective, constraints)
+        self.basis = basis
+
+    @np.errstate(all="ignore")
+    def solve(self, solver: str | None = None) -> Fit:
+        """A checked density, by Newton steps or through the cvxpy solver of this name.
+
+        Raises `InfeasibleError`, `UnboundedError` or `ConvergenceError` if there is none.
+        """
+        return Fit.of(self, self._result(solver))
+
+    @np.errstate(all="ignore")
+    def to_cvxpy(self) -> CvxpyForm:
+        """The same problem in cvxpy, on the grid that solving it needed.
+
+        Raises `ValueError` if it is not convex, and names the term.
+        """
+        from .results.cvxpy_form import CvxpyForm
+
+        return CvxpyForm(self, self._discretization())
+
+    def _discretization(self) -> Discretization:
+        space = self.basis.space(Setting(self.support(), self.data(), self.all_landmarks()))
+        self.require_data_within(space.support, f"the span of {self.basis},")
+        return Discretization.first(space, self)
+
+    def _result(self, solver: str | None) -> Result:
+        first = self._discretization()
+
+        def solve(constraints: Sequence[Constraint]) -> Result:
+            return routes.solve(first.under(constraints), solver)
+
+        return search(self.constraints, solve)
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}\n{'over':12}{self.basis}"

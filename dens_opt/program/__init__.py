@@ -1,0 +1,1 @@
+"""The finite problem as plain arrays. Nothing here knows of densities or solvers."""

@@ -1,0 +1,59 @@
+"""Values and derivatives of expressions at one vector of coefficients."""
+
+import numpy as np
+
+from ..arrays import Array, Matrix, dense, scale_rows
+from .expression import Atom, Expression, atom_weights
+
+
+class Point:
+    """Evaluates each atom once, however many expressions share it."""
+
+    def __init__(self, coefficients: Array) -> None:
+        self.coefficients = coefficients
+        self._atoms: dict[Atom, tuple[tuple[Expression, ...], list[Array], Array]] = {}
+
+    def value(self, expression: Expression) -> Array:
+        result = expression.offset
+        if expression.matrix is not None:
+            result = result + expression.matrix @ self.coefficients
+        for weights, atom in expression.parts:
+            values = self._evaluated(atom)[2]
+            result = result + (weights * values if weights.ndim == 1 else weights @ values)
+        return result
+
+    def jacobian(self, expression: Expression) -> Matrix:
+        result = expression.matrix
+        for weights, atom in expression.parts:
+            arguments, values, _ = self._evaluated(atom)
+            for argument, slope in zip(arguments, atom.integrand.slopes(*values), strict=True):
+                inner, outer = self.jacobian(argument), weights * slope
+                share = scale_rows(outer, inner) if weights.ndim == 1 else outer @ inner
+                result = share if result is None else result + share
+        if result is None:
+            return np.zeros((expression.offset.size, self.coefficients.size))
+        return result
+
+    def hessian(self, terms: list[tuple[Array, Expression]]) -> Array:
+        """The Hessian of Σ multipliers · expression."""
+        result = np.zeros((self.coefficients.size,) * 2)
+        nested = []
+        for atom, weights in atom_weights(terms).items():
+            if not weights.any():
+                continue
+            arguments, values, _ = self._evaluated(atom)
+            inner = [self.jacobian(argument) for argument in arguments]
+            for (i, j), bend in atom.integrand.bends(*values).items():
+                block = dense(inner[i].T @ scale_rows(weights * bend, inner[j]))
+                result += block if i == j else block + block.T
+            if any(argument.parts for argument in arguments):
+                slopes = atom.integrand.slopes(*values)
+                nested += [(weights * s, a) for s, a in zip(slopes, arguments, strict=True)]
+        return result + self.hessian(nested) if nested else result
+
+    def _evaluated(self, atom: Atom) -> tuple[tuple[Expression, ...], list[Array], Array]:
+        if atom not in self._atoms:
+            arguments = atom.rebuild(self.coefficients) if atom.rebuild else atom.arguments
+            values = [self.value(argument) for argument in arguments]
+            self._atoms[atom] = arguments, values, atom.integrand.value(*values)
+        return self._atoms[atom]

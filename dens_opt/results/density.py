@@ -1,0 +1,158 @@
+"""A fitted density, with the methods of a frozen SciPy distribution."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Interval
+from ..grid import cumulative
+from ..grid.model import Grid, Measured
+from ..grid.peaks import peaks
+from ..grid.space import Space
+from ..terms.fit import Entropy
+from ..terms.functional import Functional
+from ..terms.moments import Expectation, Mean, Moment, Variance
+
+CHUNK = 1 << 14  # points handled at a time, which bounds the memory used
+
+
+class Density:
+    """A probability density. Its methods take a number or an array, and return the same shape."""
+
+    def __init__(self, space: Space, coefficients: Array, edges: Array) -> None:
+        self._space, self._coefficients, self._edges = space, coefficients, edges
+        self._units, self.description = space.units, space.description
+
+    def __repr__(self) -> str:
+        return f"<Density: {self._space.description}>"
+
+    def support(self) -> Interval:
+        return self._space.support
+
+    def pdf(self, x: Any) -> Any:
+        return self._at(x, lambda z: self._height(self._space.pdf, z) / self._units.scale, 0, 0)
+
+    def logpdf(self, x: Any) -> Any:
+        shift = np.log(self._units.scale)
+        return self._at(x, lambda z: self._height(self._space.logpdf, z) - shift, -np.inf, -np.inf)
+
+    def cdf(self, x: Any) -> Any:
+        return self._at(x, self._tails[0].mass, 0, 1)
+
+    def sf(self, x: Any) -> Any:
+        return self._at(x, lambda z: self._tails[1].mass(-z), 1, 0)
+
+    def logcdf(self, x: Any) -> Any:
+        return self._at(x, lambda z: _log_mass(*self._tails, z), -np.inf, 0)
+
+    def logsf(self, x: Any) -> Any:
+        return self._at(x, lambda z: _log_mass(*self._tails[::-1], -z), 0, -np.inf)
+
+    def hazard(self, x: Any) -> Any:
+        """pdf / sf."""
+        with np.errstate(invalid="ignore"):
+            return np.exp(self.logpdf(x) - self.logsf(x))
+
+    def ppf(self, q: Any) -> Any:
+        """The inverse of `cdf`; NaN outside [0, 1], as in SciPy."""
+        return _elementwise(q, lambda p: self._quantile(p, 1 - p))
+
+    def isf(self, q: Any) -> Any:
+        return _elementwise(q, lambda p: self._quantile(1 - p, p))
+
+    def rvs(self, size: Any = None, rng: Any = None) -> Any:
+        """Random draws. `rng` is a seed or a `numpy.random.Generator`."""
+        return self.ppf(np.maximum(np.random.default_rng(rng).random(size), 2.0**-54))
+
+    def median(self) -> float:
+        return float(self.ppf(0.5))
+
+    def interval(self, confidence: Any) -> tuple[Any, Any]:
+        """The central interval that holds this probability."""
+        tail = (1 - np.asarray(confidence, dtype=float)) / 2
+        return self.ppf(tail), self.isf(tail)
+
+    def mean(self) -> float:
+        return self.evaluate(Mean())
+
+    def var(self) -> float:
+        return self.evaluate(Variance())
+
+    def std(self) -> float:
+        return float(np.sqrt(self.var()))
+
+    def moment(self, k: int) -> float:
+        """E Xᵏ."""
+        return 1.0 if k == 0 else self.evaluate(Moment(k))
+
+    def entropy(self) -> float:
+        return self.evaluate(Entropy())
+
+    def expect(self, g: Callable[..., Any]) -> float:
+        """E g(X)."""
+        return self.evaluate(Expectation(g))
+
+    @np.errstate(all="ignore")
+    def evaluate(self, functional: Functional) -> float:
+        """The value of any functional at this density."""
+        if not isinstance(functional, Functional):
+            raise TypeError(
+                f"evaluate needs a functional such as Mean() or Pdf().at(0), not {functional!r}"
+            )
+        return float(functional.express(self._model()).offset[0])
+
+    @np.errstate(all="ignore")
+    def mode(self) -> float:
+        """Where the density is highest."""
+        space, edges = self._space, self._model().edges
+        places, heights = peaks(lambda z: space.evaluate(self._coefficients, z), edges, -1e300, 0)
+        return float(space.inside(places[heights.argmax()]))
+
+    def _model(self) -> Measured:
+        return Measured(self._space, Grid(self._edges), self._coefficients)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _tails(self) -> tuple[cumulative.LowerTail, cumulative.LowerTail]:
+        return cumulative.tails(self._space, self._coefficients, self._edges)
+
+    def _height(self, curve: Callable[[Array, Array], Array], z: Array) -> Array:
+        return curve(self._coefficients, self._space.higher_side(self._coefficients, z))
+
+    def _at(self, x: Any, f: Callable[[Array], Array], below: float, above: float) -> Any:
+        """f of z on the support, and the given constants on either side of it."""
+        lower, upper = self.support()
+
+        def everywhere(x: Array) -> Array:
+            inside = (x >= lower) & (x <= upper) & np.isfinite(x)
+            result = np.where(x <= lower, below, np.where(x >= upper, above, np.nan))
+            result[inside] = f(self._units.standard(x[inside]))
+            return result
+
+        return _elementwise(x, everywhere)
+
+    def _quantile(self, below: Array, above: Array) -> Array:
+        """From whichever tail is smaller, since that one is known to more digits."""
+        z = np.full(below.size, np.nan)
+        left, right = (below >= 0) & (below <= above), (above >= 0) & (above < below)
+        z[left] = self._tails[0].quantile(below[left])
+        z[right] = -self._tails[1].quantile(above[right])
+        return np.clip(self._units.user(z), *self.support())
+
+
+def _log_mass(tail: cumulative.LowerTail, opposite: cumulative.LowerTail, z: Array) -> Array:
+    result = tail.log_mass(z)
+    most = result > -0.5
+    result[most] = np.log1p(-opposite.mass(-z[most]))
+    return result
+
+
+@np.errstate(all="ignore")
+def _elementwise(values: Any, f: Callable[[Array], Array]) -> Any:
+    array = np.asarray(values, dtype=float)
+    flat, result = array.ravel(), np.empty(array.size)
+    for start in range(0, flat.size, CHUNK):
+        result[start : start + CHUNK] = f(flat[start : start + CHUNK])
+    return result.reshape(array.shape)[()]

@@ -1,0 +1,52 @@
+"""Multipliers, turned into slopes of the optimal value in the user's units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..program.point import Point
+from ..solve.refine import Result
+from ..terms.functional import Bound
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """The dual of a constraint that holds at every x: where it binds, and how hard.
+
+    Raising the bound by a small δ(x) raises the optimal value by Σ weights · δ(points).
+    """
+
+    points: Array
+    weights: Array
+
+    @property
+    def total(self) -> float:
+        """The slope of the optimal value when the bound rises equally everywhere."""
+        return float(self.weights.sum())
+
+    def __float__(self) -> float:
+        return self.total
+
+
+def duals(result: Result) -> list[float | Measure]:
+    """One for each constraint, in order."""
+    problem, point = result.discretization, Point(result.check.coefficients)
+    multipliers = problem.program.split(result.solution.multipliers * problem.value.unit)
+    points: list[list[Array]] = [[np.empty(0)] for _ in problem.constraints]
+    weights: list[list[Array]] = [[np.empty(0)] for _ in problem.constraints]
+    for each, rows, prices in zip(problem.imposed, problem.rows, multipliers, strict=True):
+        if each.owner is not None and prices.any():
+            binds = prices != 0
+            weights[each.owner].append((prices * point.value(rows.slope) / rows.size)[binds])
+            if each.points.size:
+                points[each.owner].append(problem.space.units.user(each.points[binds]))
+    return [
+        float(np.concatenate(w).sum()) if isinstance(constraint, Bound) else _measure(x, w)
+        for constraint, x, w in zip(problem.constraints, points, weights, strict=True)
+    ]
+
+
+def _measure(points: list[Array], weights: list[Array]) -> Measure:
+    distinct, place = np.unique(np.concatenate(points), return_inverse=True)
+    return Measure(distinct, np.bincount(place, np.concatenate(weights), distinct.size))

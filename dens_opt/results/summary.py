@@ -1,0 +1,52 @@
+"""A fit as plain text."""
+
+from collections.abc import Sequence
+
+from ..terms.functional import Bound
+from ..terms.statement import Statement
+from ..terms.support import Support
+from ..terms.term import Constraint
+from .density import Density
+from .duals import Measure
+
+
+class Text(str):
+    """A string that shows as itself at a prompt and in a notebook."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def summarize(
+    problem: Statement, density: Density, duals: Sequence[float | Measure], results: dict[str, str]
+) -> Text:
+    head = [("maximize", str(problem.objective)), ("basis", density.description)]
+    rows = [
+        (str(constraint), *_columns(constraint, dual, density))
+        for constraint, dual in zip(problem.constraints, duals, strict=True)
+    ]
+    constraints = [("subject to", "value", "slack", "price"), *rows] if rows else []
+    tables = (head, constraints, list(results.items()))
+    return Text("\n\n".join(_aligned(table) for table in tables if table))
+
+
+def _columns(constraint: Constraint, dual: float | Measure, density: Density) -> tuple[str, ...]:
+    if isinstance(constraint, Bound):
+        value = density.evaluate(constraint.functional)
+        slack = 0 if dual else max(min(value - constraint.lower, constraint.upper - value), 0)
+        return f"{value:.7g}", f"{slack:.4g}", f"{dual:.6g}"
+    if isinstance(constraint, Support):
+        return "", "", ""
+    assert isinstance(dual, Measure)
+    if not dual.points.size:
+        return "", "", "0 (does not bind)"
+    first, last = (f"{x:.4g}" for x in dual.points[[0, -1]])
+    where = f"at {first}" if first == last else f"at points from {first} to {last}"
+    return "", "0", f"{dual.total:.6g} (binds {where})"
+
+
+def _aligned(table: Sequence[tuple[str, ...]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in table)

@@ -1,0 +1,1 @@
+"""From terms to a checked density: discretize, solve, check, refine."""

@@ -1,0 +1,203 @@
+"""A problem on one grid: its finite program, and the check that says how to refine it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array
+from ..grid import quadrature
+from ..grid.model import Discretized, Grid, Measured, Model
+from ..grid.requirement import TOLERANCE, Requirement, Rows
+from ..grid.space import Space
+from ..program.expression import Expression
+from ..program.point import Point
+from ..program.program import Condition, Program, Solution
+from ..terms.curves import Pdf
+from ..terms.functional import Functional
+from ..terms.statement import Statement
+from ..terms.term import Constraint, Term
+
+LEAST_CELLS = 12
+CLUSTER = np.arange(1, 24) / 24
+
+
+@dataclass(frozen=True)
+class Imposed:
+    """A requirement, the points at which the grid imposes it, and whose it is."""
+
+    requirement: Requirement
+    points: Array
+    owner: int | None = None
+    """The place of its constraint; None for what the space or a functional needs."""
+
+    def with_points(self, places: Array) -> Imposed:
+        """Each place joins with a cluster between its neighbours, since the worst point moves."""
+        after = np.searchsorted(self.points, places)
+        left = np.minimum(self.points[np.maximum(after - 1, 0)], places)
+        right = np.maximum(self.points[np.minimum(after, self.points.size - 1)], places)
+        cluster = left[:, None] + (right - left)[:, None] * CLUSTER
+        return replace(self, points=np.union1d(self.points, np.append(places, cluster)))
+
+
+@dataclass(frozen=True)
+class Check:
+    """How a solution fares off the grid."""
+
+    coefficients: Array
+    """The solution's, made non-negative and of mass 1."""
+    value: float
+    violation: float
+    """The worst relative violation of any constraint, anywhere."""
+    error: float
+    """How far the grid's integrals move the optimal value, relative to the objective's unit."""
+    finer: Discretization
+
+
+@dataclass(frozen=True)
+class Discretization:
+    space: Space
+    statement: Statement
+    imposed: tuple[Imposed, ...]
+    grid: Grid
+    guess: Array
+
+    @staticmethod
+    def first(space: Space, statement: Statement) -> Discretization:
+        """On a grid that resolves every term at the space's starting density."""
+        cells = quadrature.subdivide(space.edges, -(-LEAST_CELLS // (space.edges.size - 1)))
+        coarse = Discretization(
+            space, statement, _imposed(space, statement), Grid(cells), space.start
+        )
+        start = coarse._normalized(space.start)
+        return replace(coarse, guess=start).covering(start)
+
+    @property
+    def objective(self) -> Functional:
+        return self.statement.objective
+
+    @property
+    def constraints(self) -> tuple[Constraint, ...]:
+        return self.statement.constraints
+
+    def under(self, constraints: Sequence[Constraint]) -> Discretization:
+        """The same objective and grid with other constraints."""
+        if constraints is self.constraints:
+            return self
+        statement = Statement(self.objective, constraints)
+        return replace(self, statement=statement, imposed=_imposed(self.space, statement))
+
+    def covering(self, coefficients: Array) -> Discretization:
+        """With a grid whose integrals are right for these coefficients too."""
+        model = Measured(self.space, self.grid, coefficients)
+        self._measure(model)
+        return replace(self, grid=model.refined())
+
+    @cached_property
+    def model(self) -> Discretized:
+        return Discretized(self.space, self.grid, self.guess, self.statement.facts())
+
+    @cached_property
+    def rows(self) -> list[Rows]:
+        return [each.requirement.rows(self.model, each.points) for each in self.imposed]
+
+    @cached_property
+    def value(self) -> Expression:
+        return self.objective.express(self.model)
+
+    @cached_property
+    def program(self) -> Program:
+        conditions = [
+            Condition(rows.excess / rows.size, each.requirement.equality, each.owner is not None)
+            for each, rows in zip(self.imposed, self.rows, strict=True)
+        ]
+        # Subtracting the constant keeps the digits of a small change in a large value.
+        objective = (self.value - self.value.offset) / self.value.unit
+        return Program(objective, conditions, self.space.normalize, self._resolves)
+
+    @cached_property
+    def _second_rule(self) -> tuple[Array, Array]:
+        edges = self.grid.edges
+        beyond = edges[[0, -1]] + (edges[-1] - edges[0]) * np.array([-1, 1])
+        edges = quadrature.restrict(np.insert(beyond, 1, edges), self.space.domain)
+        return quadrature.rule(edges, quadrature.LOBATTO)
+
+    def _resolves(self, coefficients: Array) -> bool:
+        """An exponential can hide mass between the nodes or beyond them; a second rule sees it."""
+        if not self.space.log:
+            return True
+        nodes, weights = self._second_rule
+        return bool(abs(self.space.pdf(coefficients, nodes) @ weights - 1) < 1e-3)
+
+    def check(self, solution: Solution) -> Check:
+        coefficients, imposed, violation = solution.coefficients, list(self.imposed), 0.0
+        model = Measured(self.space, self.grid, coefficients)
+        for place, each in enumerate(imposed):
+            if not each.points.size:
+                continue
+            lifts = each.owner is None and each.requirement.region is not None
+            places, heights = each.requirement.violations(model, 0 if lifts else TOLERANCE / 10)
+            violation = max(violation, heights.max(initial=0))
+            if each.requirement.region and (heights > TOLERANCE).any():
+                imposed[place] = each.with_points(places[heights > TOLERANCE / 10])
+            if lifts and heights.size:
+                # Raising the whole density by its deepest dip changes no shape.
+                coefficients = coefficients + 1.02 * heights.max() * self.space.constant
+        coefficients = self._normalized(coefficients)
+        model = Measured(self.space, self.grid, coefficients)
+        value, excesses = self._measure(model)
+        point, multipliers = Point(coefficients), self.program.split(solution.multipliers)
+        error = abs(value - point.value(self.value)[0]) / self.value.unit
+        for place, excess in excesses.items():
+            rows, equality = self.rows[place], self.imposed[place].requirement.equality
+            violation = np.max(
+                (np.abs(excess) if equality else excess) / rows.size, initial=violation
+            )
+            if multipliers[place].any():
+                moved = np.abs(excess - point.value(rows.excess)) / rows.size
+                error += np.abs(multipliers[place]) @ moved
+        finer = replace(self, imposed=tuple(imposed), grid=model.refined(), guess=coefficients)
+        return Check(coefficients, value, float(violation), float(error), finer)
+
+    def _measure(self, model: Measured) -> tuple[float, dict[int, Array]]:
+        """The objective, and the excess of each requirement that is not imposed at points."""
+        excesses = {
+            place: each.requirement.rows(model, each.points).excess.offset
+            for place, each in enumerate(self.imposed)
+            if not each.points.size
+        }
+        return float(self.objective.express(model).offset[0]), excesses
+
+    def _normalized(self, coefficients: Array) -> Array:
+        mass = _mass(Measured(self.space, self.grid, coefficients))
+        return self.space.normalize(coefficients, mass.offset[0])
+
+    def owner(self, place: int) -> Term:
+        """The user's term behind a condition of the program, or behind its objective."""
+        owner = self.imposed[place].owner
+        return self.objective if owner is None else self.constraints[owner]
+
+
+def _imposed(space: Space, statement: Statement) -> tuple[Imposed, ...]:
+    owned: list[tuple[int | None, Requirement]] = [(None, r) for r in _own(space)]
+    for place, top in [(None, statement.objective), *enumerate(statement.constraints)]:
+        for term in top.walk():
+            owned += [(place if term is top else None, r) for r in term.requirements(space)]
+    return tuple(Imposed(requirement, requirement.points, owner) for owner, requirement in owned)
+
+
+def _mass(model: Model) -> Expression:
+    return model.integral(lambda at: at.pdf())
+
+
+def _own(space: Space) -> list[Requirement]:
+    """What makes a function of the space a density: mass 1 first, then its sign or its tails."""
+    own = [Requirement(lambda model, z: Rows(_mass(model) - 1), equality=True)]
+    if not space.log:
+        return own + (Pdf() >= 0).requirements(space)
+    if space.restrictions is not None:
+        own.append(Requirement(lambda model, z: Rows(model.affine(space.restrictions))))
+    return own

@@ -1,0 +1,1 @@
+"""What users say: functionals, curves and constraints. Terms are immutable and know no grid."""

@@ -1,0 +1,292 @@
+"""The density, its logarithm and its distribution function, bounded at every x."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+
+from .. import inputs
+from ..arrays import LINE, Array, Interval, overlap
+from ..grid import quadrature
+from ..grid.model import Facts, Model
+from ..grid.peaks import cell_points
+from ..grid.requirement import Requirement, Rows, curve_cells
+from ..grid.space import Space
+from ..inputs import primed, show, show_interval
+from ..program.expression import Expression, constant
+from .functional import Functional, checked_bounds, is_open, show_bounds
+from .moments import Probability
+from .term import Constraint, Term, refuse_truth, require_smoothness
+
+Limit = float | Callable[..., Any]
+
+POINTS_PER_CELL = 9
+FIRST_TAIL_CELLS = 4
+RESOLVED = 1e-9  # where a linear basis gives less than this, its logarithm is only noise
+
+
+class Regional(Term):
+    """A term that can be limited to a part of the support."""
+
+    region: Interval = LINE
+
+    def on(self, a: float, b: float) -> Self:
+        """The same, for a ≤ x ≤ b only."""
+        region = overlap(self.region, inputs.interval((a, b), f"the range of {self}"))
+        limited = copy(self)
+        limited.__dict__["region"] = inputs.interval(region, f"the range of {self}")
+        return limited
+
+    def _where(self) -> str:
+        return "" if self.region == LINE else f" on {show_interval(self.region)}"
+
+
+class Curve(Regional):
+    """A function of x that is computed from the density.
+
+    Comparing it with a number or a function gives a constraint at every x of the support, whose
+    dual is a measure. `.on(a, b)` limits the range, and `.at(x)` gives a functional.
+    """
+
+    derivative = 0
+
+    @abstractmethod
+    def values(self, model: Model, z: Array) -> Expression:
+        """The curve in the user's units, at points in standard units."""
+
+    @abstractmethod
+    def excess(self, model: Model, z: Array, bound: Array) -> Rows:
+        """Rows with the sign of the curve less the bound."""
+
+    @abstractmethod
+    def formula(self, x: str) -> str: ...
+
+    def size(self, space: Space, bound: float) -> float:
+        """What a violation of this bound is relative to."""
+        return 1.0
+
+    def at(self, x: float) -> Functional:
+        return Value(self, x)
+
+    def between(self, lower: Limit, upper: Limit) -> CurveBound:
+        return CurveBound(self, lower, upper)
+
+    def __le__(self, upper: Limit) -> CurveBound:
+        return CurveBound(self, -np.inf, upper)
+
+    def __ge__(self, lower: Limit) -> CurveBound:
+        return CurveBound(self, lower, np.inf)
+
+    def __eq__(self, value: Any) -> CurveBound:  # type: ignore[override]
+        return CurveBound(self, value, value)
+
+    __lt__ = __gt__ = __ne__ = Functional.__lt__  # type: ignore[assignment]
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return self.formula("x") + self._where()
+
+
+class _Derivative(Curve):
+    def __init__(self, derivative: int = 0) -> None:
+        self.derivative = inputs.whole(derivative, "derivative", 0, 5)
+
+    @abstractmethod
+    def per_standard(self, space: Space) -> float:
+        """The user's units for each standard unit."""
+
+    def size(self, space: Space, bound: float) -> float:
+        # Short cells magnify the rounding error of a derivative.
+        noise = 1e-5 / float(np.diff(space.edges).min()) ** self.derivative
+        return max(1.0, noise, abs(bound) / self.per_standard(space) if self.derivative else 0)
+
+
+class Pdf(_Derivative):
+    """h, or a derivative of it. Linear in a linear basis.
+
+    In a log basis, bounds on h itself and on the sign of h' are linear too.
+    """
+
+    def per_standard(self, space: Space) -> float:
+        return space.units.scale ** -(self.derivative + 1)
+
+    def values(self, model: Model, z: Array) -> Expression:
+        return model.at(z).pdf(self.derivative) * self.per_standard(model.space)
+
+    def excess(self, model: Model, z: Array, bound: Array) -> Rows:
+        unit = self.per_standard(model.space)
+        excess, slope = model.at(z).pdf_excess(self.derivative, bound / unit)
+        # A small bound is to be met in relative terms.
+        small = np.where(bound == 0, 1, np.abs(bound / unit) * _known(slope))
+        return Rows(excess, slope / unit, scrutiny=1 / np.clip(np.nan_to_num(small), 1e-2, 1))
+
+    def formula(self, x: str) -> str:
+        return f"{primed('h', self.derivative)}({x})"
+
+
+class LogPdf(_Derivative):
+    """log h, or a derivative of it. Linear in a log basis.
+
+    In a linear basis, bounds on log h and on its slope are linear, and a lower bound on its
+    second derivative is convex. Wets's curvature bound is `LogPdf(2).between(-k, k)`.
+    """
+
+    def per_standard(self, space: Space) -> float:
+        return space.units.scale**-self.derivative
+
+    def values(self, model: Model, z: Array) -> Expression:
+        logs = model.at(z).logpdf(self.derivative)
+        return logs * self.per_standard(model.space) - self._shift(model)
+
+    def excess(self, model: Model, z: Array, bound: Array) -> Rows:
+        unit = self.per_standard(model.space)
+        excess, slope = model.at(z).logpdf_excess(
+            self.derivative, (bound + self._shift(model)) / unit
+        )
+        density = _known(slope)
+        scrutiny = ((density > RESOLVED) | (self.derivative == 0)) / np.clip(density, 1e-2, 1)
+        return Rows(excess, slope / unit, scrutiny=scrutiny)
+
+    def _shift(self, model: Model) -> float:
+        return 0.0 if self.derivative else float(np.log(model.units.scale))
+
+    def formula(self, x: str) -> str:
+        return f"{primed('(log h)', self.derivative) if self.derivative else 'log h'}({x})"
+
+
+def _known(slope: Expression) -> Array:
+    """Its values in a check. In a program, which has no use for them, ones."""
+    return slope.offset if slope.is_constant else np.ones(1)
+
+
+class Cdf(Curve):
+    """F(x) = P(X ≤ x). Linear in a linear basis."""
+
+    def values(self, model: Model, z: Array) -> Expression:
+        return model.cdf(z)
+
+    def excess(self, model: Model, z: Array, bound: Array) -> Rows:
+        return Rows(model.cdf(z) - bound)
+
+    def at(self, x: float) -> Functional:
+        return Probability(-np.inf, x)
+
+    def formula(self, x: str) -> str:
+        return f"F({x})"
+
+
+class Value(Functional):
+    """A curve at one point."""
+
+    def __init__(self, curve: Curve, x: float) -> None:
+        self.curve, self.x = curve, inputs.number(x, f"the point of {curve}")
+
+    def express(self, model: Model) -> Expression:
+        z = self._standard(model)
+        if not z.size:
+            return constant(-np.inf if isinstance(self.curve, LogPdf) else 0.0)
+        return self.curve.values(model, z)
+
+    def excess(self, model: Model, bound: float) -> Rows:
+        z = self._standard(model)
+        if not z.size:
+            return super().excess(model, bound)
+        rows = self.curve.excess(model, z, np.array([bound]))
+        return Rows(rows.excess, rows.slope, self.curve.size(model.space, bound))
+
+    def _standard(self, model: Model) -> Array:
+        """The point, or no point if it lies outside the support."""
+        require_smoothness(self.curve, model.space, self.curve.derivative)
+        lower, upper = model.space.support
+        inside = [self.x] if lower <= self.x <= upper else []
+        return model.higher_side(model.units.standard(np.array(inside)))
+
+    def landmarks(self, facts: Facts) -> list[float]:
+        return [self.x]
+
+    def __repr__(self) -> str:
+        return self.curve.formula(show(self.x))
+
+
+class CurveBound(Constraint):
+    """lower(x) ≤ curve(x) ≤ upper(x) at every x of the curve's range."""
+
+    def __init__(self, curve: Curve, lower: Limit, upper: Limit) -> None:
+        self.curve = curve
+        low, high = checked_bounds(
+            curve, -np.inf if callable(lower) else lower, np.inf if callable(upper) else upper
+        )
+        self.lower: Limit = lower if callable(lower) else low
+        self.upper: Limit = upper if callable(upper) else high
+
+    __bool__ = refuse_truth
+
+    @property
+    def name(self) -> str:
+        return f"{type(self.curve).__name__} ({self})"
+
+    def on(self, a: float, b: float) -> CurveBound:
+        return CurveBound(self.curve.on(a, b), self.lower, self.upper)
+
+    def requirements(self, space: Space) -> list[Requirement]:
+        sides = ((self.lower, -1), (self.upper, 1))
+        return [
+            requirement
+            for limit, sign in sides
+            if not is_open(limit)
+            for requirement in everywhere(self, self.curve, self.curve.region, limit, sign, space)
+        ]
+
+    def __repr__(self) -> str:
+        return show_bounds(self.curve.formula("x"), self.lower, self.upper) + self.curve._where()
+
+
+def everywhere(
+    owner: Term, curve: Curve, region: Interval, limit: Limit, sign: int, space: Space
+) -> list[Requirement]:
+    """sign · (curve - limit) ≤ 0 on the region."""
+    order = curve.derivative
+    lower, upper = space.within(region)
+    if order == space.degree + 1 and order <= 2 and limit == 0:
+        joints = space.joints[(space.joints > lower) & (space.joints < upper)]
+        return _jumps(curve, joints, sign) if joints.size else []
+    require_smoothness(owner, space, order)
+    edges = quadrature.restrict(curve_cells(space, FIRST_TAIL_CELLS), (lower, upper))
+    if lower >= upper:
+        return []
+    size = curve.size(space, 0.0 if callable(limit) else limit)
+
+    def rows(model: Model, z: Array) -> Rows:
+        bound = inputs.call(limit, space.inside(z)) if callable(limit) else np.full(z.size, limit)
+        found = curve.excess(model, z, bound)
+        found = Rows(found.excess, found.slope, size, found.scrutiny)
+        return found if sign > 0 else found.flipped()
+
+    if not edges.size:
+        edges = quadrature.restrict(curve_cells(space), (lower, upper))
+    # A straight piece is worst at one of its ends.
+    count = 2 if order >= space.degree - 1 else POINTS_PER_CELL
+    points = cell_points(edges, count)
+    if order < space.degree:
+        points = np.append(points[:, :-1], points[-1, -1])
+    return [Requirement(rows, points.ravel(), (lower, upper))]
+
+
+def _jumps(curve: Curve, joints: Array, sign: int) -> list[Requirement]:
+    """One order above a spline's degree, the derivative is a point mass at each joint.
+
+    It has the sign of the jump of the spline's last derivative, under either link.
+    """
+    order = curve.derivative - 1
+
+    def rows(model: Model, z: Array) -> Rows:
+        jump = model.at(z).linear(order) - model.at(np.nextafter(z, -np.inf)).linear(order)
+        slope = curve.excess(model, z, np.zeros(z.size)).slope * model.units.scale
+        found = Rows(jump, slope, curve.size(model.space, 0))
+        return found if sign > 0 else found.flipped()
+
+    return [Requirement(rows, joints)]

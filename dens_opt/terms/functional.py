@@ -1,0 +1,190 @@
+"""Numbers computed from the density, their algebra, and bounds on them."""
+
+from __future__ import annotations
+
+import numbers
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from .. import inputs
+from ..arrays import Array
+from ..grid.model import Facts, Model
+from ..grid.requirement import Requirement, Rows
+from ..grid.space import Space
+from ..inputs import show
+from ..program.expression import Expression
+from .term import Constraint, Term, refuse_truth
+
+
+class Functional(Term):
+    """A number computed from the density.
+
+    Functionals add, subtract and scale. Each serves as an objective, a penalty, a constraint
+    (`<=`, `>=`, `==`, `.between`) or a question to a result (`fit.evaluate`).
+    """
+
+    positive = False
+    """Whether it is never negative, so that a tiny bound is to be met in relative terms."""
+
+    @abstractmethod
+    def express(self, model: Model) -> Expression:
+        """The value in the user's units, from the density in standard units."""
+
+    def excess(self, model: Model, bound: float) -> Rows:
+        """A row with the sign of the value less the bound."""
+        excess = self.express(model) - bound
+        if self.positive and 0 < bound < excess.unit:
+            return Rows(excess, size=bound)
+        return Rows(excess, size=max(excess.unit, abs(float(excess.offset[0]))))
+
+    def locate(self, value: float, facts: Facts) -> list[float]:
+        """Values of x that a density with this value of the functional is likely to cover."""
+        return []
+
+    def given(self, value: float, known: Facts) -> Facts:
+        """`known`, with what follows from the functional being exactly this value."""
+        return known
+
+    def between(self, lower: float, upper: float) -> Bound:
+        return Bound(self, lower, upper)
+
+    def __le__(self, other: Functional | float) -> Bound:
+        return Bound(self - other, upper=0) if _is_term(other) else Bound(self, upper=other)
+
+    def __ge__(self, other: Functional | float) -> Bound:
+        return Bound(self - other, lower=0) if _is_term(other) else Bound(self, lower=other)
+
+    def __eq__(self, other: Any) -> Bound:  # type: ignore[override]
+        return Bound(self - other, 0, 0) if _is_term(other) else Bound(self, other, other)
+
+    def __lt__(self, other: Any) -> Bound:
+        raise TypeError(f"a strict bound on {self} has no optimum: use <=, >= or ==")
+
+    __gt__ = __ne__ = __lt__  # type: ignore[assignment]
+    __hash__ = object.__hash__
+
+    def __add__(self, other: Functional | float) -> Functional:
+        left = _as_sum(self)
+        if isinstance(other, Functional):
+            right = _as_sum(other)
+            return Sum(left.terms + right.terms, left.constant + right.constant)
+        return Sum(left.terms, left.constant + inputs.number(other, f"what is added to {self}"))
+
+    def __mul__(self, factor: float) -> Functional:
+        factor, whole = inputs.number(factor, f"the factor of {self}"), _as_sum(self)
+        return Sum(tuple((factor * w, term) for w, term in whole.terms), factor * whole.constant)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Functional:
+        return self * -1
+
+    def __sub__(self, other: Functional | float) -> Functional:
+        return self + -other
+
+    def __rsub__(self, other: float) -> Functional:
+        return -self + other
+
+    def __truediv__(self, divisor: float) -> Functional:
+        return self * (1 / inputs.number(divisor, f"the divisor of {self}"))
+
+
+def _is_term(value: Any) -> bool:
+    return isinstance(value, Functional)
+
+
+class Sum(Functional):
+    """constant + Σ weight · term."""
+
+    def __init__(self, terms: tuple[tuple[float, Functional], ...], constant: float = 0.0) -> None:
+        self.terms = tuple((weight, term) for weight, term in terms if weight)
+        self.constant = constant
+
+    def children(self) -> tuple[Term, ...]:
+        return tuple(term for _, term in self.terms)
+
+    def express(self, model: Model) -> Expression:
+        if not self.terms:
+            return Expression(np.array([self.constant]))
+        first, *rest = (weight * term.express(model) for weight, term in self.terms)
+        return sum(rest, first) + self.constant
+
+    def __repr__(self) -> str:
+        signed = [
+            (weight, str(term) if abs(weight) == 1 else f"{show(abs(weight))} {term}")
+            for weight, term in self.terms
+        ]
+        if self.constant or not signed:
+            signed.append((self.constant, show(abs(self.constant))))
+        text = " ".join(f"{'-' if weight < 0 else '+'} {body}" for weight, body in signed)
+        return text[2:] if text[0] == "+" else "-" + text[2:]
+
+
+def _as_sum(functional: Functional) -> Sum:
+    return functional if isinstance(functional, Sum) else Sum(((1.0, functional),))
+
+
+class Bound(Constraint):
+    """lower <= F <= upper. Its dual is the slope of the optimal value in the side that binds."""
+
+    def __init__(self, functional: Functional, lower: Any = -np.inf, upper: Any = np.inf) -> None:
+        self.functional = functional
+        self.lower, self.upper = checked_bounds(functional, lower, upper)
+
+    __bool__ = refuse_truth
+
+    @property
+    def name(self) -> str:
+        kinds = (t for t in self.functional.walk() if not isinstance(t, Sum))
+        return f"{', '.join(type(kind).__name__ for kind in kinds)} ({self})"
+
+    def children(self) -> tuple[Term, ...]:
+        return (self.functional,)
+
+    def facts(self, known: Facts) -> Facts:
+        return self.functional.given(self.lower, known) if self.lower == self.upper else known
+
+    def landmarks(self, facts: Facts) -> list[float]:
+        ends = [end for end in (self.lower, self.upper) if np.isfinite(end)]
+        return [x for end in ends for x in self.functional.locate(end, facts)]
+
+    def requirements(self, space: Space) -> list[Requirement]:
+        def at_most(model: Model, z: Array) -> Rows:
+            return self.functional.excess(model, self.upper)
+
+        def at_least(model: Model, z: Array) -> Rows:
+            return self.functional.excess(model, self.lower).flipped()
+
+        if self.lower == self.upper:
+            return [Requirement(at_most, equality=True)]
+        sides = ((at_least, self.lower), (at_most, self.upper))
+        return [Requirement(rows) for rows, end in sides if np.isfinite(end)]
+
+    def __repr__(self) -> str:
+        return show_bounds(str(self.functional), self.lower, self.upper)
+
+
+def checked_bounds(term: Term, lower: Any, upper: Any) -> tuple[float, float]:
+    lower, upper = (inputs.number(b, f"a bound on {term}", infinite=True) for b in (lower, upper))
+    if lower > upper or lower == np.inf or upper == -np.inf:
+        raise ValueError(
+            f"no value of {term} lies between the lower bound {show(lower)} "
+            f"and the upper bound {show(upper)}"
+        )
+    return lower, upper
+
+
+def is_open(bound: Any) -> bool:
+    return isinstance(bound, numbers.Real) and bool(np.isinf(float(bound)))
+
+
+def show_bounds(subject: str, lower: Any, upper: Any) -> str:
+    low, high = (show(b) + "(x)" * callable(b) for b in (lower, upper))
+    if is_open(lower):
+        return f"{subject} ≤ {high}"
+    if is_open(upper):
+        return f"{subject} ≥ {low}"
+    return f"{subject} = {low}" if lower == upper else f"{low} ≤ {subject} ≤ {high}"

@@ -1,0 +1,117 @@
+"""Expectations and probabilities. All but the variance are linear in a linear basis."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import inputs
+from ..grid.model import Facts, Model
+from ..inputs import raised, show
+from ..program.expression import Expression, apply
+from ..program.integrands import SQUARE
+from .functional import Functional
+
+MAX_MOMENT = 64
+
+
+class Expectation(Functional):
+    """E g(X), for a function g of one number or of an array. Kinks and jumps are found."""
+
+    def __init__(self, g: Callable[..., Any]) -> None:
+        self.g = inputs.function(g, "g")
+
+    def express(self, model: Model) -> Expression:
+        return model.expectation(lambda at: inputs.call(self.g, at.x))
+
+    def __repr__(self) -> str:
+        return f"E {show(self.g)}(X)"
+
+
+class Moment(Functional):
+    """E (X - about)ᵏ, for a whole number k."""
+
+    def __init__(self, k: int, about: float = 0) -> None:
+        self.k = inputs.whole(k, "the order k", 1, MAX_MOMENT)
+        self.about = inputs.number(about, "about")
+        self.positive = self.k % 2 == 0
+
+    def express(self, model: Model) -> Expression:
+        shift, scale = model.units.origin - self.about, model.units.scale
+        if self.k == 1:
+            return model.expectation(lambda at: at.z) * scale + shift
+        return model.expectation(lambda at: (shift + scale * at.z) ** self.k)
+
+    def given(self, value: float, known: Facts) -> Facts:
+        return replace(known, mean=value + self.about) if self.k == 1 else known
+
+    def locate(self, value: float, facts: Facts) -> list[float]:
+        if self.k == 1:
+            return [self.about + value]
+        if self.k > 2:
+            return [] if self.k % 2 else _around(self.about, max(value, 0) ** (2 / self.k))
+        centre = self.about if facts.mean is None else facts.mean
+        return _around(centre, value - (centre - self.about) ** 2)
+
+    def __repr__(self) -> str:
+        if not self.about:
+            return f"E X{raised(self.k)}"
+        return f"E (X {'-' if self.about > 0 else '+'} {show(abs(self.about))}){raised(self.k)}"
+
+
+def _around(centre: float, variance: float) -> list[float]:
+    deviation = float(np.sqrt(max(variance, 0)))
+    return [centre - deviation, centre + deviation]
+
+
+class Mean(Moment):
+    """E X."""
+
+    def __init__(self) -> None:
+        super().__init__(1)
+
+
+class Variance(Functional):
+    """E (X - E X)².
+
+    Concave in a linear basis, so a lower bound is convex. Beside `Mean() == m` it is linear.
+    """
+
+    positive = True
+
+    def express(self, model: Model) -> Expression:
+        if model.facts.mean is not None:
+            return Moment(2, about=model.facts.mean).express(model)
+        centre = model.centre
+        mean = model.expectation(lambda at: at.z - centre)
+        spread = model.expectation(lambda at: (at.z - centre) ** 2)
+        return replace(spread - apply(SQUARE, mean), unit=spread.unit) * model.units.scale**2
+
+    def locate(self, value: float, facts: Facts) -> list[float]:
+        return [] if facts.mean is None else _around(facts.mean, value)
+
+    def __repr__(self) -> str:
+        return "Var X"
+
+
+class Probability(Functional):
+    """P(a < X ≤ b). Either end may be infinite."""
+
+    positive = True
+
+    def __init__(self, a: float, b: float) -> None:
+        self.a, self.b = inputs.interval((a, b), "the interval of a Probability")
+
+    def express(self, model: Model) -> Expression:
+        limits = model.units.standard(self.a), model.units.standard(self.b)
+        return model.integral(lambda at: at.pdf(), limits)
+
+    def landmarks(self, facts: Facts) -> list[float]:
+        return [end for end in (self.a, self.b) if np.isfinite(end)]
+
+    def __repr__(self) -> str:
+        if np.isinf(self.b):
+            return f"P(X > {show(self.a)})"
+        lower = "" if np.isinf(self.a) else f"{show(self.a)} < "
+        return f"P({lower}X ≤ {show(self.b)})"

@@ -1,0 +1,133 @@
+"""Shapes: the sign of a derivative at every x. The dual of each is a measure."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import inputs
+from ..arrays import LINE, Interval, overlap
+from ..grid.model import Facts, Measured
+from ..grid.requirement import Requirement
+from ..grid.space import Space
+from ..inputs import show, show_interval
+from .curves import Curve, LogPdf, Pdf, Regional, everywhere
+from .term import Constraint
+
+
+class _Sign(Regional, Constraint):
+    curve: Curve
+    sign: int
+    word: str
+
+    def requirements(self, space: Space) -> list[Requirement]:
+        return everywhere(self, self.curve, self.region, 0.0, self.sign, space)
+
+    def __repr__(self) -> str:
+        return f"h {self.word}{self._where()}"
+
+
+class Increasing(_Sign):
+    """h' ≥ 0. Linear in every basis."""
+
+    curve, sign, word = Pdf(1), -1, "increasing"
+
+    def facts(self, known: Facts) -> Facts:
+        return replace(known, rising=(*known.rising, self.region))
+
+
+class Decreasing(_Sign):
+    """h' ≤ 0. Linear in every basis."""
+
+    curve, sign, word = Pdf(1), 1, "decreasing"
+
+    def facts(self, known: Facts) -> Facts:
+        return replace(known, falling=(*known.falling, self.region))
+
+
+class Convex(_Sign):
+    """h'' ≥ 0. Linear in a linear basis."""
+
+    curve, sign, word = Pdf(2), -1, "convex"
+
+    def requirements(self, space: Space) -> list[Requirement]:
+        ends = np.array(space.within(self.region))
+        if np.isfinite(space.degree) or not space.is_flat_at(ends):
+            return super().requirements(space)
+        raise ValueError(
+            f"{self.name} means nothing in {space.description}: whole-number cosines have zero "
+            "slope at both ends, so only the uniform density is convex. Use Spline(), or "
+            "Fourier(frequencies=...) with wave numbers that are not whole"
+        )
+
+
+class LogConcave(_Sign):
+    """(log h)'' ≤ 0, which is what Wets calls unimodal. Linear in a log basis.
+
+    It rules out tails heavier than exponential; `Unimodal` does not.
+    """
+
+    curve, sign, word = LogPdf(2), 1, "log-concave"
+
+
+class Unimodal(Regional, Constraint):
+    """h rises up to its mode and falls after it. Linear in every basis if the mode is given.
+
+    mode: a number, an interval (a, b) that holds it, or None. Unless it is a number, branch and
+        bound finds the best mode.
+    """
+
+    def __init__(self, mode: Any = None) -> None:
+        if mode is None:
+            self.modes: Interval = LINE
+        elif np.ndim(mode):
+            self.modes = inputs.interval(mode, "the range of the mode")
+        else:
+            self.modes = (inputs.number(mode, "the mode"),) * 2
+
+    def _flanks(self) -> list[_Sign]:
+        regions = (-np.inf, self.modes[0]), (self.modes[1], np.inf)
+        cut = (overlap(region, self.region) for region in regions)
+        shapes = zip((Increasing(), Decreasing()), cut, strict=True)
+        return [shape.on(a, b) for shape, (a, b) in shapes if a < b]
+
+    def facts(self, known: Facts) -> Facts:
+        for flank in self._flanks():
+            known = flank.facts(known)
+        return known
+
+    def landmarks(self, facts: Facts) -> list[float]:
+        return [end for end in self.modes if np.isfinite(end)]
+
+    def requirements(self, space: Space) -> list[Requirement]:
+        if self.modes[1] < space.support[0] or self.modes[0] > space.support[1]:
+            raise ValueError(
+                f"the mode of {self.name} lies outside {show_interval(space.support)}, "
+                "where the density lives"
+            )
+        return [found for flank in self._flanks() for found in flank.requirements(space)]
+
+    def branches(self, model: Measured) -> list[Constraint]:
+        free = overlap(self.modes, self.region)
+        if free[0] >= free[1]:
+            return []
+        falls, rises = (
+            [z for r in shape.on(*free).requirements(model.space) for z in r.violations(model)[0]]
+            for shape in (Increasing(), Decreasing())
+        )
+        if not falls or not rises or max(rises) < min(falls):
+            return []
+        # Wherever the mode lies, it rules out either the first fall or the last rise.
+        split = model.units.user(_middle(model.space, min(falls), max(rises)))
+        halves = (self.modes[0], split), (split, self.modes[1])
+        return [Unimodal(half).on(*self.region) for half in halves]
+
+    def __repr__(self) -> str:
+        lower, upper = self.modes
+        mode = f"at {show(lower)}" if lower == upper else f"in {show_interval(self.modes)}"
+        return f"h unimodal{self._where()}" + ("" if self.modes == LINE else f", mode {mode}")
+
+
+def _middle(space: Space, lower: float, upper: float) -> float:
+    inner = space.edges[(space.edges > lower) & (space.edges < upper)]
+    return float(inner[inner.size // 2]) if inner.size else (lower + upper) / 2

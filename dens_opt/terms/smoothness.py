@@ -1,0 +1,72 @@
+"""Measures of how rough a density is."""
+
+import numpy as np
+
+from .. import inputs
+from ..arrays import Array
+from ..grid.local import Local
+from ..grid.model import Model
+from ..grid.requirement import Requirement, Rows
+from ..grid.space import Space
+from ..inputs import primed
+from ..program.expression import Expression, apply
+from ..program.integrands import SQUARE
+from .functional import Functional
+from .term import require_smoothness
+
+
+class FisherInformation(Functional):
+    """∫ h'² / h, over the interior of the support: a jump at an end costs nothing.
+
+    Convex in a linear basis. A normal density has 1 / variance.
+    """
+
+    positive = True
+
+    def express(self, model: Model) -> Expression:
+        require_smoothness(self, model.space, 1)
+        return model.integral(lambda at: at.fisher()) / model.units.scale**2
+
+    def __repr__(self) -> str:
+        return "I(h)"
+
+
+class Roughness(Functional):
+    """∫ (the `order`-th derivative of h)², or of log h if `log`.
+
+    That of h is convex in a linear basis, that of log h in a log basis. On an unbounded support
+    the second is finite only if the tails have no such derivative, so order 2 gives exponential
+    tails and order 3 allows normal ones.
+    """
+
+    positive = True
+
+    def __init__(self, order: int = 2, log: bool = False) -> None:
+        self.order = inputs.whole(order, "the order of a Roughness", 1, 5)
+        self.log = bool(log)
+
+    def express(self, model: Model) -> Expression:
+        require_smoothness(self, model.space, self.order)
+
+        def squared(at: Local) -> Expression:
+            return apply(SQUARE, at.logpdf(self.order) if self.log else at.pdf(self.order))
+
+        return model.integral(squared) / model.units.scale ** (2 * self.order + 1 - 2 * self.log)
+
+    def requirements(self, space: Space) -> list[Requirement]:
+        ends = space.edges[[0, -1]][np.isinf(space.domain)]
+        if not self.log or not ends.size or self.order > 2:
+            return []
+        if self.order == 1:
+            raise ValueError(
+                f"{self.name} is infinite for every density on an unbounded support: "
+                "use order=2 or 3, FisherInformation(), or a finite Support"
+            )
+
+        def straight_tails(model: Model, z: Array) -> Rows:
+            return Rows(model.at(ends).logpdf(2))
+
+        return [Requirement(straight_tails, equality=True)]
+
+    def __repr__(self) -> str:
+        return f"∫ {primed('(log h)' if self.log else 'h', self.order)}²"

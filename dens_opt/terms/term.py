@@ -1,0 +1,86 @@
+"""What every term offers, and what every constraint adds."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+from ..arrays import Array
+from ..grid.model import Facts, Measured
+from ..grid.requirement import Requirement
+from ..grid.space import Space
+
+
+class Term(ABC):
+    """Its attributes are set once, when it is made, so that problems can share it."""
+
+    __array_ufunc__ = None  # so that `np.float64(2) * term` reaches the term
+
+    @abstractmethod
+    def __repr__(self) -> str:
+        """The term as mathematics."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.__dict__:
+            raise AttributeError(f"{self} cannot be changed; make a new term")
+        super().__setattr__(name, value)
+
+    @property
+    def name(self) -> str:
+        """The term for a message: its class and its formula."""
+        return f"{type(self).__name__} ({self})"
+
+    def children(self) -> tuple[Term, ...]:
+        return ()
+
+    def walk(self) -> Iterator[Term]:
+        yield self
+        for child in self.children():
+            yield from child.walk()
+
+    def data(self) -> Array | None:
+        """The distinct observations behind this term, in increasing order."""
+        return None
+
+    def landmarks(self, facts: Facts) -> list[float]:
+        """Values of x that the term names. They place a basis that has no data to go by."""
+        return []
+
+    def requirements(self, space: Space) -> list[Requirement]:
+        """What must hold for the term to be satisfied, or, for a functional, to be finite.
+
+        Raises `ValueError` if the term means nothing in this space.
+        """
+        return []
+
+
+class Constraint(Term):
+    def facts(self, known: Facts) -> Facts:
+        """`known`, with what this constraint settles."""
+        return known
+
+    def branches(self, model: Measured) -> list[Constraint]:
+        """For a constraint that is a union of convex ones, of which `requirements` is a relaxation.
+
+        Nothing if the density satisfies it; otherwise narrower constraints that together allow
+        all that this one does, and of which none allows this density.
+        """
+        return []
+
+
+def refuse_truth(constraint: Constraint) -> NoReturn:
+    raise TypeError(
+        f"the constraint {constraint} is neither true nor false. A chain such as a <= F <= b "
+        "would lose one of its halves: write F.between(a, b), and list constraints in place of "
+        "joining them with `and`"
+    )
+
+
+def require_smoothness(term: Term, space: Space, order: int) -> None:
+    """Refuse a term that needs a derivative which this space does not have."""
+    if order > space.degree:
+        raise ValueError(
+            f"{term.name} means nothing in a {space.description}, which is not smooth enough: "
+            f"use Spline(degree={order}) or LogSpline(degree={order}), or a higher degree"
+        )

@@ -7,12 +7,13 @@ from typing import Any
 class InfeasibleError(Exception):
     """No density satisfies the constraints.
 
-    `conflict` holds the user's own constraint objects that clash.
+    `conflict` holds the user's own constraint objects that clash. `proven` is False if the problem
+    is not convex, so that only a local search has failed.
     """
 
-    def __init__(self, message: str, conflict: Sequence[Any] = ()) -> None:
+    def __init__(self, message: str, conflict: Sequence[Any] = (), proven: bool = True) -> None:
         super().__init__(message)
-        self.conflict = list(conflict)
+        self.conflict, self.proven = list(conflict), proven
 
 
 class UnboundedError(Exception):

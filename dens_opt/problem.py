@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .bases.basis import Basis, Setting
+from .bases.spline import LogSpline, Spline
+from .errors import InfeasibleError, UnboundedError
+from .grid.space import Space
 from .results.fit import Fit
 from .solve import routes
 from .solve.discretization import Discretization
@@ -15,7 +18,8 @@ from .solve.refine import Result
 from .solve.search import search
 from .terms.functional import Functional
 from .terms.statement import Statement
-from .terms.term import Constraint
+from .terms.term import Constraint, Term
+from .terms.support import Support
 
 if TYPE_CHECKING:
     from .results.cvxpy_form import CvxpyForm
@@ -51,7 +55,34 @@ class Problem(Statement):
         """
         from .results.cvxpy_form import CvxpyForm
 
-        return CvxpyForm(self, self._discretization())
+        first = self._discretization()
+        if nonconvex := first.nonconvex():
+            raise ValueError(self._why_not_convex(nonconvex[0], first.space))
+        try:
+            result = routes.solve(first, None)
+        except (InfeasibleError, UnboundedError):
+            # A problem without a solution is worth reading too, for cvxpy's certificate.
+            return CvxpyForm(self, first, np.nan)
+        if first.space.log and result.solution.multipliers[0] < -1e-9:
+            raise ValueError(
+                f"the mass is not convex in {self.basis}, and with these terms relaxing it to at "
+                "most 1 is not exact: use Spline(), where it is linear, or call solve()"
+            )
+        return CvxpyForm(self, result.discretization, result.check.value)
+
+    def _why_not_convex(self, term: Term, space: Space) -> str:
+        span = tuple(space.units.user(space.edges[[0, -1]]))
+        other = (Spline if space.log else LogSpline)(span=span)
+        terms = self.objective, [c for c in self.constraints if not isinstance(c, Support)]
+        setting = Setting(span, np.empty(0), np.empty(0))
+        elsewhere = Discretization.first(other.space(setting), Statement(*terms)).nonconvex()
+        remedy = f"it would be in {type(other).__name__}()"
+        if any(term is each for each in elsewhere):
+            remedy = "nor is it in any other basis, Spline() or LogSpline()"
+        return (
+            f"{term.name} is not convex in {self.basis}, so cvxpy cannot take the problem whole; "
+            f"{remedy}. solve() handles it as it is"
+        )
 
     def _discretization(self) -> Discretization:
         space = self.basis.space(Setting(self.support(), self.data(), self.all_landmarks()))

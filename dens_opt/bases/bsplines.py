@@ -52,6 +52,12 @@ class SplineSpace(Space):
             return (self.edges[:-1] + self.edges[1:]) / 2
         return np.convolve(self._knots[1:-1], np.ones(self._degree) / self._degree, "valid")
 
+    def other_starts(self) -> list[Array]:
+        if self.log:
+            return [self.start / 5, self.start * 3]
+        place = (self.sites - self.edges[0]) / np.ptp(self.edges)
+        return [np.exp(-8 * (place - peak) ** 2) for peak in (0.5, 0.2, 0.8)]
+
     def design(self, z: Array, derivative: int = 0) -> Matrix:
         width = self._degree + 1
         values = self._continued(self._combs, z, derivative, np.inf)

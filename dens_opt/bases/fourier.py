@@ -73,6 +73,16 @@ class CosineSpace(Space):
         self.constant = self.start = np.eye(waves.size)[0]
         self.description = f"Fourier, {waves.size - 1} cosines on {inputs.show_interval(span)}"
 
+    def other_starts(self) -> list[Array]:
+        """Log-concave bells that vanish at the ends, as flat ends demand."""
+        z = np.linspace(*self.domain, 4 * self.edges.size)
+        half = z * np.pi / (2 * LENGTH)
+        bells = np.column_stack(
+            [np.sin(half) ** a * np.cos(half) ** b for a, b in ((4, 4), (0, 8), (8, 0))]
+        )
+        fitted = np.linalg.lstsq(self.design(z), bells, rcond=1e-8)[0].T
+        return [u + (1e-6 - 2 * min(self.evaluate(u, z).min(), 0)) * self.constant for u in fitted]
+
     def design(self, z: Array, derivative: int = 0) -> Matrix:
         wave = np.sin if derivative % 2 else np.cos
         sign = -1 if derivative % 4 in (1, 2) else 1

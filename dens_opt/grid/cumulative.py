@@ -90,7 +90,7 @@ def tails(space: Space, coefficients: Array, edges: Array) -> tuple[LowerTail, L
     def logpdf(z: Array) -> Array:
         return space.logpdf(coefficients, z)
 
-    noise = 1e-300 if space.log else 1e-16 * np.abs(coefficients).max()
+    noise = 1e-300 if space.log else 1e-15 * np.abs(coefficients).sum()
     edges, masses = quadrature.adapt(pdf, reach(space, coefficients, edges), floor=noise)
     lower, upper = space.domain
     return (

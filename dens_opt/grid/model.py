@@ -203,7 +203,7 @@ class Measured(Model):
         edges, cells = quadrature.adapt(lambda z: integrand(self.at(z)).offset, edges)
         sizes = np.abs(cells)
         matter = np.flatnonzero(~(sizes <= 1e-14 * sizes.sum()))
-        if matter.size:
+        if matter.size and not sizes.sum() < 1e-15:
             self._needed.append(edges[matter[0] : matter[-1] + 2])
         last = np.array([cells[edges[1:] <= outer[0]].sum(), cells[edges[:-1] >= outer[1]].sum()])
         # What has not died out where the density has, or at the largest z, never will.

@@ -12,6 +12,7 @@ from ..arrays import Array, Interval
 
 ORDER = 8
 TOLERANCE = 1e-11
+NOISE = 1e-25  # what the square of a rounding error integrates to
 MAX_DEPTH = 100
 MAX_OPEN_CELLS = 2000
 TAIL_GROWTH = 4.0 ** np.arange(1, 52) - 1
@@ -88,7 +89,7 @@ def adapt(
         error = np.abs(gauss - values[:, ORDER:] @ LOBATTO[1] * widths)
         sizes = np.abs(values[:, :ORDER]) @ GAUSS[1] * widths
         whole = settled_size + sizes.sum()
-        allowed = TOLERANCE * whole if floor is None else TOLERANCE * sizes + floor * widths
+        allowed = TOLERANCE * whole + NOISE if floor is None else TOLERANCE * sizes + floor * widths
         rough = ~(error <= allowed) & (widths > 16 * np.spacing(np.abs(lower)))
         if not np.isfinite(whole) or depth == MAX_DEPTH or rough.sum() > MAX_OPEN_CELLS:
             rough[:] = False

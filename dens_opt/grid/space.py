@@ -49,6 +49,10 @@ class Space(ABC):
     def design(self, z: Array, derivative: int = 0) -> Matrix:
         """The derivative of each φ (columns) at each z (rows), from the right at a jump."""
 
+    def other_starts(self) -> list[Array]:
+        """Where a local search may begin if it gets nowhere from `start`."""
+        return []
+
     def evaluate(self, coefficients: Array, z: Array, derivative: int = 0) -> Array:
         return self.design(z, derivative) @ coefficients
 

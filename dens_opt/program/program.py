@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Array
 from .expression import Expression, atom_weights
 from .integrands import EXP
+from .point import Point
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,9 @@ class Program:
             or (condition.equality and condition.expression.parts)
             or any(atom.integrand is EXP for atom in condition.expression.atoms())
         ]
+
+    def mass(self, coefficients: Array) -> float:
+        return float(Point(coefficients).value(self.conditions[0].expression)[0]) + 1
 
     def split(self, rows: Array) -> list[Array]:
         """One array for each condition, from one entry for each row."""

@@ -1,7 +1,8 @@
 """The cvxpy route. Importing this file imports cvxpy."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cvxpy as cp
@@ -15,8 +16,10 @@ from ..program.program import Outcome, Program, Solution
 from .quadratic import Method, Quadratic, Step, without_idle
 
 # The check asks for more digits than these solvers give by default.
+# Clarabel's "inaccurate" is set to mean its usual accuracy.
+_TOLERANCES = ("tol_gap_abs", "tol_gap_rel", "tol_feas")
 SETTINGS: dict[str, dict[str, Any]] = {
-    "CLARABEL": {"tol_gap_abs": 1e-10, "tol_gap_rel": 1e-10, "tol_feas": 1e-10},
+    "CLARABEL": dict.fromkeys(_TOLERANCES, 1e-11) | {f"reduced_{t}": 1e-8 for t in _TOLERANCES},
     "SCS": {"eps": 1e-10, "max_iters": 20_000},
     "OSQP": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iter": 100_000},
 }
@@ -80,7 +83,7 @@ class Conic:
             self.program.conditions, self.conditions, strict=True
         ):
             duals = np.zeros(condition.expression.offset.size)
-            duals[rows] = constraint.dual_value / scale if rows.size else 0
+            duals[rows] = 0 if constraint.dual_value is None else constraint.dual_value / scale
             slack = -point.value(condition.expression)
             gap += float(np.abs(duals[rows] * slack[rows]).sum())
             multipliers.append(np.where(condition.equality | (duals > slack), duals, 0))
@@ -98,15 +101,24 @@ def run(problem: cp.Problem, solver: str) -> str:
     return str(problem.status)
 
 
-def whole(program: Program, start: Array, previous: Solution | None, solver: str) -> Solution:
-    """Hand the whole program to the solver at once."""
-    if not program.nonconvex():
-        conic = Conic.of(program, cp.Variable(start.size))
-        if run(conic.problem, solver) == cp.OPTIMAL:
-            solution = conic.solution()
-            mass = Point(solution.coefficients).value(program.conditions[0].expression)[0] + 1
-            if abs(mass - 1) < 1e-7 and program.resolves(solution.coefficients):
-                return solution
+def whole(
+    program: Program,
+    start: Array,
+    previous: Solution | None,
+    solver: str,
+    variable: cp.Variable | None = None,
+    added: Sequence[Any] = (),
+) -> Solution:
+    """Hand a convex program to the solver at once, with any constraints added on `variable`."""
+    conic = Conic.of(program, cp.Variable(start.size) if variable is None else variable)
+    status = run(cp.Problem(conic.problem.objective, [*conic.problem.constraints, *added]), solver)
+    if status == cp.OPTIMAL or (status == cp.OPTIMAL_INACCURATE and solver == cp.CLARABEL):
+        solution = conic.solution()
+        found = program.normalize(solution.coefficients, program.mass(solution.coefficients))
+        if not program.resolves(found):
+            return replace(solution, outcome=Outcome.UNFINISHED, coefficients=start, beyond=found)
+        # A relaxed mass below 1 leaves a solution that normalizing spoils; the check tells.
+        return replace(solution, coefficients=found)
     return Solution(Outcome.FAILED, start, np.zeros(sum(program.row_counts)))
 
 

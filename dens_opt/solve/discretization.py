@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,6 +22,7 @@ from ..terms.statement import Statement
 from ..terms.term import Constraint, Term
 
 LEAST_CELLS = 12
+WORTH_ADDING = TOLERANCE / 1000
 CLUSTER = np.arange(1, 24) / 24
 
 
@@ -72,8 +73,16 @@ class Discretization:
         coarse = Discretization(
             space, statement, _imposed(space, statement), Grid(cells), space.start
         )
-        start = coarse._normalized(space.start)
-        return replace(coarse, guess=start).covering(start)
+        return coarse._from(space.start)
+
+    def restarts(self) -> Iterator[Discretization]:
+        """Itself, and then the same from the space's other starting densities."""
+        yield self
+        yield from map(self._from, self.space.other_starts())
+
+    def _from(self, start: Array) -> Discretization:
+        start = self._normalized(start)
+        return replace(self, guess=start).covering(start)
 
     @property
     def objective(self) -> Functional:
@@ -139,10 +148,12 @@ class Discretization:
             if not each.points.size:
                 continue
             lifts = each.owner is None and each.requirement.region is not None
-            places, heights = each.requirement.violations(model, 0 if lifts else TOLERANCE / 10)
+            places, heights = each.requirement.violations(model, 0 if lifts else WORTH_ADDING)
             violation = max(violation, heights.max(initial=0))
-            if each.requirement.region and (heights > TOLERANCE).any():
-                imposed[place] = each.with_points(places[heights > TOLERANCE / 10])
+            if each.requirement.region and (heights > WORTH_ADDING).any():
+                imposed[place] = each.with_points(
+                    places[heights > max(WORTH_ADDING, heights.max() / 1e4)]
+                )
             if lifts and heights.size:
                 # Raising the whole density by its deepest dip changes no shape.
                 coefficients = coefficients + 1.02 * heights.max() * self.space.constant
@@ -171,14 +182,18 @@ class Discretization:
         }
         return float(self.objective.express(model).offset[0]), excesses
 
+    def measured_value(self, coefficients: Array) -> float:
+        return self._measure(Measured(self.space, self.grid, coefficients))[0]
+
     def _normalized(self, coefficients: Array) -> Array:
         mass = _mass(Measured(self.space, self.grid, coefficients))
         return self.space.normalize(coefficients, mass.offset[0])
 
-    def owner(self, place: int) -> Term:
-        """The user's term behind a condition of the program, or behind its objective."""
-        owner = self.imposed[place].owner
-        return self.objective if owner is None else self.constraints[owner]
+    def nonconvex(self) -> list[Term]:
+        """The user's terms that keep the problem from being convex."""
+        owners = dict.fromkeys(self.imposed[place].owner for place in self.program.nonconvex())
+        terms = [self.objective if owner is None else self.constraints[owner] for owner in owners]
+        return terms + [constraint for constraint in self.constraints if constraint.is_union]
 
 
 def _imposed(space: Space, statement: Statement) -> tuple[Imposed, ...]:

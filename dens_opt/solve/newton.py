@@ -20,8 +20,10 @@ from .quadratic import Method, Quadratic, fastest
 
 MAX_STEPS = 60
 FEASIBLE = 1e-10
+ROUNDING = 1e-12  # A row that is zero but for rounding errors must not act as a constraint.
 CONVERGED = 1e-11
 MAX_PRICE = 1e9
+MAX_DAMPING = 1e14
 GROWTH = 30  # of the coefficients in one round, after which the caller takes a look
 # The value can still rise by this many times a step's gain where a cell is emptying: the mass
 # left there falls only as a root of its coefficient.
@@ -32,15 +34,18 @@ class Iterate:
     """The program at some coefficients, scaled to mass 1. `cost` is minus the objective."""
 
     def __init__(self, program: Program, coefficients: Array) -> None:
-        mass = Point(coefficients).value(program.conditions[0].expression)[0] + 1
+        mass = program.mass(coefficients)
         self.program, self.coefficients = program, program.normalize(coefficients, mass)
+        # Steps keep the mass to first order, so a large miss says the model has been left behind.
+        self.trusted = abs(mass - 1) < 0.5
         self.point = Point(self.coefficients)
         self.cost = -float(self.point.value(program.objective)[0])
-        self.rows = np.concatenate([self.point.value(c.expression) for c in program.conditions])
+        rows = np.concatenate([self.point.value(c.expression) for c in program.conditions])
+        self.rows = rows - ROUNDING * ~program.equalities
         self.violation = float(np.where(program.equalities, np.abs(self.rows), self.rows).max())
 
     def merit(self, price: float) -> float:
-        return self.cost + price * max(self.violation - FEASIBLE / 10, 0)
+        return self.cost + price * self.violation if self.trusted else np.inf
 
     @cached_property
     def gradient(self) -> Array:
@@ -63,7 +68,8 @@ class Iterate:
 class Proposal:
     step: Array
     multipliers: Array
-    shortfall: float
+    """Of the conditions, and then of the limits on falling."""
+    shortfall: float = 0.0
     """The violation that the model expects to remain."""
 
 
@@ -74,29 +80,29 @@ class LocalModel:
         self, here: Iterate, hessian: Array, multipliers: Array, damping: float, method: Method
     ) -> None:
         self.here, self.method = here, method
-        program, extent = here.program, 1 + np.abs(here.coefficients)
+        extent = 1 + np.abs(here.coefficients)
         # A coefficient may move by about its own size, divided by the damping.
         force = np.abs(here.gradient) + np.abs(dense(here.jacobian[:1])[0]) + 1e-9 / extent
-        hessian = hessian + np.diag(damping * force / extent + 1e-14 * np.abs(hessian.diagonal()))
-        binding = np.flatnonzero(program.equalities | (multipliers > 0))
-        self.hessian, self.gradient = _convexified(hessian, here, binding)
-        self.equalities = np.append(program.equalities, np.zeros(here.room.size, bool))
+        self.metric = force / extent
+        hessian = hessian + np.diag(damping * self.metric + 1e-14 * np.abs(hessian.diagonal()))
+        self.equalities = np.append(here.program.equalities, np.zeros(here.room.size, bool))
+        self.binding = self.equalities | (multipliers > 0)
+        firm = np.flatnonzero(self.binding[: here.rows.size])
+        self.hessian, self.gradient = _convexified(hessian, self.metric, here, firm)
 
-    def propose(self, rows: Array, price: float) -> Proposal | None:
-        """The step that satisfies the linearized conditions, unless that costs far above `price`."""
+    def propose(self, rows: Array, price: float, most: float) -> Proposal | None:
+        """The step that satisfies the linearized conditions, if it is worth at most `most`."""
         limits = np.append(-rows, self.here.room)
         problem = Quadratic(
-            self.hessian, self.gradient, self.here.jacobian, limits, self.equalities
+            self.hessian, self.gradient, self.here.jacobian, limits, self.equalities, self.binding
         )
-        if found := problem.solve(self.method):
-            proposal = Proposal(found[0], found[1][: rows.size], 0.0)
-            if np.abs(proposal.multipliers[self.here.program.curved]).sum() <= 100 * price:
-                return proposal
+        found = problem.solve(self.method, self.metric)
+        if found and np.abs(found[1][: rows.size][self.here.program.curved]).sum() <= most:
+            return Proposal(*found)
         return self._elastic(problem, price)
 
     def _elastic(self, problem: Quadratic, price: float) -> Proposal | None:
         """Minimize the model plus price · t, with every elastic row allowed to miss by t."""
-        count = self.here.rows.size
         elastic = np.append(self.here.program.elastic, np.zeros(self.here.room.size, bool))
         twins = np.flatnonzero(elastic & problem.equalities)
         rows = stack([problem.rows, -problem.rows[twins], np.zeros((1, problem.gradient.size))])
@@ -104,21 +110,25 @@ class LocalModel:
         join = np.hstack if isinstance(rows, np.ndarray) else sparse.hstack
         hessian = np.pad(problem.hessian / price, (0, 1))
         hessian[-1, -1] = 1e-3 / max(self.here.violation, 1e-3)
+        added = np.zeros(twins.size + 1, bool)
         found = Quadratic(
             hessian,
             np.append(problem.gradient / price, 1),
             join([rows, gives]),
             np.concatenate([problem.limits, -problem.limits[twins], [0]]),
-            np.append(problem.equalities & ~elastic, np.zeros(twins.size + 1, bool)),
-        ).solve(self.method)
+            np.append(problem.equalities & ~elastic, added),
+            np.append(problem.binding, added),
+        ).solve(self.method, np.append(self.metric, 1))
         if found is None:
             return None
-        multipliers = price * found[1]
-        multipliers[twins] -= multipliers[problem.limits.size : -1]
+        multipliers, count = price * found[1], problem.limits.size
+        multipliers[twins] -= multipliers[count:-1]
         return Proposal(found[0][:-1], multipliers[:count], max(float(found[0][-1]), 0))
 
 
-def _convexified(hessian: Array, here: Iterate, binding: Array) -> tuple[Array, Array]:
+def _convexified(
+    hessian: Array, metric: Array, here: Iterate, binding: Array
+) -> tuple[Array, Array]:
     """A positive definite Hessian and its gradient, with the same step where that is possible.
 
     Stiffening the directions that binding rows fix anyway changes no step, and near a strict
@@ -126,7 +136,7 @@ def _convexified(hessian: Array, here: Iterate, binding: Array) -> tuple[Array, 
     """
     if not lapack.dpotrf(hessian)[1]:
         return hessian, here.gradient
-    scales = np.sqrt(np.abs(hessian.diagonal()) + 1e-12 * np.abs(hessian).max())
+    scales = np.sqrt(np.abs(hessian.diagonal()) + metric)
     scaled = hessian / scales / scales[:, None]
     rows = dense(here.jacobian[binding]) / scales
     norms = np.linalg.norm(rows, axis=1) + 1e-300
@@ -137,7 +147,7 @@ def _convexified(hessian: Array, here: Iterate, binding: Array) -> tuple[Array, 
             gradient = here.gradient + stiffness * scales * (misses @ rows)
             return stiff * scales * scales[:, None], gradient
     values, vectors = np.linalg.eigh(scaled)
-    mirrored = (vectors * np.maximum(np.abs(values), 1e-10)) @ vectors.T
+    mirrored = (vectors * np.maximum(np.abs(values), 1e-8)) @ vectors.T
     return mirrored * scales * scales[:, None], here.gradient
 
 
@@ -145,81 +155,80 @@ def newton(
     program: Program, start: Array, previous: Solution | None = None, method: Method = fastest
 ) -> Solution:
     """Solve from `start`, reusing what `previous` learnt on a coarser grid."""
-    here = Iterate(program, start)
-    multipliers = np.zeros(here.rows.size)
-    multipliers[0] = 1
-    state = Solution(Outcome.UNFINISHED, here.coefficients, multipliers)
-    hessian, price, damping = None, 10.0, 1e-3
+    here = Iterate(program, program.normalize(start, program.mass(start)))
+    multipliers, count = _first_multipliers(here), here.rows.size
+    state = Solution(Outcome.UNFINISHED, here.coefficients, multipliers[:count])
+    hessian, price, damping, share = None, 10.0, 1e-2, 1.0
     if previous is not None and previous.hessian is not None:
         hessian, price, damping = previous.hessian, previous.price, previous.damping
     limit = GROWTH * max(np.abs(start).max(), 10)
     for _ in range(MAX_STEPS):
         if hessian is None:
-            hessian = here.point.hessian(program.lagrangian(state.multipliers))
-        if not (np.isfinite(hessian).all() and np.isfinite(here.merit(1))):
-            break
-        model = LocalModel(here, hessian, state.multipliers, damping, method)
-        proposal = model.propose(here.rows, price)
+            hessian = here.point.hessian(program.lagrangian(multipliers[:count]))
+        if damping > MAX_DAMPING or not np.isfinite(hessian.sum() + here.merit(1)):
+            return replace(state, outcome=Outcome.FAILED)
+        model = LocalModel(here, hessian, multipliers, damping, method)
+        proposal = model.propose(here.rows, price, min(price * 100**share, MAX_PRICE))
         if proposal is None:
-            damping, hessian = max(damping * 100, 1e-6), None
-            if damping > 1e8:
-                break
+            damping, hessian = damping * 100, None
             continue
-        missing = proposal.shortfall > FEASIBLE
-        if not missing:
-            needed = 2 * float(np.abs(proposal.multipliers[1:]).sum())
+        multipliers, step = proposal.multipliers, proposal.step
+        giving_way = proposal.shortfall > FEASIBLE
+        if not giving_way:
+            needed = 2 * float(np.abs(multipliers[1:count]).sum())
             price = max(needed, 1.0, np.sqrt(needed * price))
-        progress = max(here.violation - proposal.shortfall - FEASIBLE / 10, 0)
-        slope = float(here.gradient @ proposal.step)
-        gain = price * progress - slope
-        change = abs(slope) + float(proposal.step @ model.hessian @ proposal.step)
+        progress = max(here.violation - proposal.shortfall, 0)
+        gain = price * progress - float(here.gradient @ step)
+        change = float(step @ model.hessian @ step + abs(multipliers[count:] @ here.room))
+        change += float(np.abs(multipliers[:count]) @ np.clip(-here.rows, 0, 1e300))
+        gap = GAP_PER_GAIN * change
         state = Solution(
-            Outcome.UNFINISHED,
-            here.coefficients,
-            proposal.multipliers,
-            GAP_PER_GAIN * change,
-            hessian,
-            price,
-            damping,
+            Outcome.UNFINISHED, here.coefficients, multipliers[:count], gap, hessian, price, damping
         )
-        if missing and price >= MAX_PRICE and progress < 1e-4 * here.violation:
+        if giving_way and price >= MAX_PRICE and progress < 1e-4 * here.violation:
             return replace(state, outcome=Outcome.INFEASIBLE)
-        there, share = _line_search(model, proposal, price, gain)
+        settled = change * max(damping, 1) <= CONVERGED and not giving_way
+        there, share = _line_search(model, proposal, price, -CONVERGED if settled else gain)
         if not program.resolves(there.coefficients):
             return replace(state, beyond=there.coefficients)
-        settled = change * max(damping, 1) <= CONVERGED or (not share and change <= 1e-8)
-        if settled and there.violation <= (FEASIBLE if share else 100 * FEASIBLE):
+        # Rounding can block the last digits; what has been reached then is judged by the check.
+        blocked = share < 1e-3 and change <= 1e-8 and there.violation <= 100 * FEASIBLE
+        if blocked or (settled and there.violation <= FEASIBLE):
             return replace(state, outcome=Outcome.SOLVED, coefficients=there.coefficients)
-        if missing and progress < 0.5 * here.violation:
+        if giving_way and progress < 0.5 * here.violation and (share > 0.3 or gain < 1e-6 * price):
             price = min(price * 10, MAX_PRICE)
-        damping = max(damping / 30, 1e-9) if share == 1 else max(damping, 1e-4) / max(share, 0.01)
-        if damping > 1e12:
-            break
+        damping = max(damping / 30 if share == 1 else max(damping, 1e-4) / max(share, 0.01), 1e-6)
         here, hessian = there, None
         state = replace(state, coefficients=here.coefficients, price=price, damping=damping)
         if np.abs(here.coefficients).max() > limit:
-            return state
-    else:
-        return state
-    return replace(state, outcome=Outcome.FAILED)
+            break
+    return state
+
+
+def _first_multipliers(here: Iterate) -> Array:
+    """Only that of the mass, at which rescaling the density gains nothing."""
+    rescaling = here.program.normalize(here.coefficients, 0.5) - here.coefficients
+    multipliers = np.zeros(here.rows.size + here.room.size)
+    multipliers[0] = -(here.gradient @ rescaling) / (here.jacobian[:1] @ rescaling)[0]
+    return multipliers
 
 
 def _line_search(
     model: LocalModel, proposal: Proposal, price: float, gain: float
 ) -> tuple[Iterate, float]:
-    """The first good point along the step, and the share of the step that it took."""
+    """The first point along the step that gains a little of `gain`, and its share of the step."""
     here, step = model.here, proposal.step
     merit = here.merit(price)
-    noise = 1e-14 * (1 + abs(merit))
+    noise = 1e-14 * (1 + abs(merit)) + 1e-13 * price
     for share in 0.4 ** np.arange(20):
         there = Iterate(here.program, here.coefficients + share * step)
-        target = merit - 1e-3 * share * max(gain, 0) + noise
+        target = merit - share * min(1e-2 * gain, gain) + noise
         if there.merit(price) <= target:
             return there, float(share)
-        if share == 1 and here.program.curved.any() and np.isfinite(there.violation):
+        if share == 1 and here.program.curved.any() and np.isfinite(there.merit(price)):
             # Curved conditions can reject a good step; aim again, allowing for their bend.
             moved = (here.jacobian @ (there.coefficients - here.coefficients))[: here.rows.size]
-            again = model.propose(np.append(here.rows[0], (there.rows - moved)[1:]), price)
+            again = model.propose(np.append(here.rows[0], (there.rows - moved)[1:]), price, price)
             if again is not None:
                 there = Iterate(here.program, here.coefficients + again.step)
                 if there.merit(price) <= target:

@@ -29,10 +29,15 @@ class Quadratic:
     rows: Matrix
     limits: Array
     equalities: Array
+    binding: Array
+    """A guess at the rows that bind."""
 
-    def solve(self, method: Method) -> Step | None:
-        """Equilibrate, solve and scale back. None if the method finds no feasible point."""
-        columns = 1 / np.sqrt(self.hessian.diagonal())
+    def solve(self, method: Method, metric: Array) -> Step | None:
+        """Equilibrate, solve and scale back. None if the method finds no feasible point.
+
+        `metric` is the curvature that a variable has if the Hessian gives it none.
+        """
+        columns = 1 / np.sqrt(self.hessian.diagonal() + metric)
         rows = self.rows * columns
         if not isinstance(rows, np.ndarray):
             rows = sparse.csr_array(rows)
@@ -49,6 +54,7 @@ class Quadratic:
                 scale_rows(1 / norms[kept], rows[kept]),
                 self.limits[kept] / norms[kept],
                 self.equalities[kept],
+                self.binding[kept],
             )
         )
         if found is None:
@@ -62,44 +68,52 @@ Method = Callable[[Quadratic], Step | None]
 
 
 def fastest(problem: Quadratic) -> Step | None:
-    """One KKT solve if a small problem's active set can be found, and Clarabel otherwise."""
-    step = _from_active_set(problem) if isinstance(problem.rows, np.ndarray) else None
-    return step or by_clarabel(problem)
+    """One KKT solve if the binding rows of a small problem can be named, and Clarabel otherwise."""
+    if not isinstance(problem.rows, np.ndarray):
+        return by_clarabel(problem)
+    return (
+        _on_rows(problem, problem.binding | problem.equalities)
+        or _on_rows(problem, _binding_by_least_squares(problem))
+        or by_clarabel(problem)
+    )
 
 
-def _from_active_set(problem: Quadratic) -> Step | None:
-    """The dual is a non-negative least squares problem (Lawson and Hanson's least distance form).
-
-    Its solution names the active rows; the KKT system on those gives the step to full precision.
-    """
-    factor, failed = lapack.dpotrf(problem.hessian, lower=True)
-    if failed:
+def _on_rows(problem: Quadratic, binding: Array) -> Step | None:
+    """The step that holds these rows exactly, if it satisfies all the KKT conditions."""
+    size, rows = problem.gradient.size, problem.rows[binding]
+    if len(rows) > size:
         return None
-    size, count = problem.gradient.size, problem.limits.size
-    twins = np.flatnonzero(problem.equalities)
-    rows = np.concatenate([problem.rows, -problem.rows[twins]])
-    limits = np.concatenate([problem.limits, -problem.limits[twins]])
-    whitener = lapack.dtrtri(factor, lower=True)[0]
-    whitened, pull = whitener @ rows.T, whitener @ problem.gradient
-    shortfall = -limits - pull @ whitened
-    system = np.vstack([whitened, shortfall / max(shortfall.max(), 1e-150)])
-    system /= np.sqrt((system * system).sum(axis=0))
+    kkt = np.zeros((size + len(rows),) * 2)
+    kkt[:size, :size], kkt[size:, :size], kkt[:size, size:] = problem.hessian, rows, rows.T
+    *_, solution, singular = lapack.dgesv(
+        kkt, np.append(-problem.gradient, problem.limits[binding])
+    )
+    step, multipliers = solution[:size], np.zeros(problem.limits.size)
+    multipliers[binding] = solution[size:]
+    misses = problem.rows @ step - problem.limits
+    misses = np.where(problem.equalities, np.abs(misses), misses)
+    wrong_way = np.where(problem.equalities, 0, -multipliers).max()
+    if singular or not misses.max() <= 1e-14 + 1e-10 * np.abs(step).max():
+        return None
+    return (step, multipliers) if wrong_way <= 1e-12 * np.abs(problem.gradient).max() else None
+
+
+def _binding_by_least_squares(problem: Quadratic) -> Array:
+    """The dual is a non-negative least squares problem: Lawson and Hanson's least distance form."""
+    factor, _ = lapack.dpotrf(problem.hessian, lower=True)
+    whitener, _ = lapack.dtrtri(factor, lower=True)
+    whitened = problem.rows @ whitener.T
+    shortfall = -problem.limits - whitened @ (whitener @ problem.gradient)
+    norms = np.sqrt((whitened * whitened).sum(axis=1))
+    reach = np.where(problem.equalities, np.abs(shortfall), shortfall) / norms
+    system = np.column_stack([whitened, shortfall / max(reach.max(), 1e-150)]) / norms[:, None]
+    target = np.append(np.zeros(problem.gradient.size), 1)
     try:
-        weights, _ = nnls(system, np.append(np.zeros(size), 1))
-        active = np.flatnonzero(weights)
-        kkt = np.zeros((size + active.size,) * 2)
-        kkt[:size, :size], kkt[size:, :size] = problem.hessian, rows[active]
-        kkt[:size, size:] = rows[active].T
-        solution = np.linalg.solve(kkt, np.concatenate([-problem.gradient, limits[active]]))
-    except (RuntimeError, np.linalg.LinAlgError):
-        return None
-    step, multipliers = solution[:size], np.zeros(limits.size)
-    multipliers[active] = solution[size:]
-    feasible = (rows @ step - limits).max() <= 1e-13 + 1e-9 * np.abs(step).max()
-    multipliers[twins] -= multipliers[count:]
-    multipliers = multipliers[:count]
-    signed = (problem.equalities | (multipliers >= -1e-9 * np.abs(multipliers).max())).all()
-    return (step, multipliers) if feasible and signed else None
+        weights, _ = nnls(np.concatenate([system, -system[problem.equalities]]).T, target)
+    except (RuntimeError, ValueError):
+        return problem.binding
+    weights[: norms.size][problem.equalities] += weights[norms.size :]
+    return weights[: norms.size] > 0
 
 
 def by_clarabel(problem: Quadratic) -> Step | None:

@@ -94,6 +94,7 @@ def _infeasible(discretization: Discretization, solution: Solution) -> Infeasibl
         f"{'there is' if proven else 'a local search found'} no density in "
         f"{discretization.space.description} that satisfies {' and '.join(map(str, conflict))}",
         conflict,
+        proven,
     )
 
 

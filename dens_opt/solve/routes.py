@@ -1,30 +1,48 @@
-"""The order in which solvers are tried."""
+"""The order in which solvers and starting points are tried."""
 
 from collections.abc import Iterator
 from functools import partial
 
-from ..errors import ConvergenceError
+import numpy as np
+
+from ..errors import ConvergenceError, InfeasibleError
 from .discretization import Discretization
 from .newton import newton
 from .refine import Result, Solver, refine
 
 
 def solve(discretization: Discretization, solver: str | None) -> Result:
-    """The first result that passes the check."""
-    for route in _routes(solver):
+    """The first result that passes the check, unless a local search has not left its start."""
+    stuck: Result | None = None
+    failures: list[Exception] = []
+    for start, route in _attempts(discretization, solver):
         try:
-            return refine(discretization, route)
-        except ConvergenceError as error:
-            failure = error
-    raise failure
+            result = refine(start, route)
+        except (ConvergenceError, InfeasibleError) as error:
+            if isinstance(error, InfeasibleError) and error.proven:
+                raise
+            failures.append(error)
+            continue
+        if stuck is not None:
+            return max(stuck, result, key=lambda each: each.check.value)
+        if result.proven or not np.allclose(result.check.coefficients, start.guess, atol=1e-3):
+            return result
+        stuck = result
+    if stuck is not None:
+        return stuck
+    raise max(failures, key=lambda error: isinstance(error, InfeasibleError))
 
 
-def _routes(solver: str | None) -> Iterator[Solver]:
+def _attempts(first: Discretization, solver: str | None) -> Iterator[tuple[Discretization, Solver]]:
     if solver is None:
-        yield newton
+        yield from ((start, newton) for start in first.restarts())
+        if first.program.nonconvex():
+            return
     from . import conic  # cvxpy takes a second to import, so only when it is needed
 
     name = conic.checked_solver("CLARABEL" if solver is None else solver)
-    yield partial(conic.whole, solver=name)
+    if not first.program.nonconvex():
+        yield first, partial(conic.whole, solver=name)
     if solver is not None:
-        yield partial(newton, method=conic.stepwise(name))
+        steps = partial(newton, method=conic.stepwise(name))
+        yield from ((start, steps) for start in first.restarts())

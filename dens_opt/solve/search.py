@@ -28,12 +28,15 @@ def search(
             except InfeasibleError as error:
                 if node is constraints:
                     raise
+                proven &= error.proven
                 clashing |= {place for place, c in enumerate(node) if c in error.conflict}
             else:
                 heapq.heappush(queue, (-result.check.value, next(order), result))
         if not queue:
             conflict = [constraints[place] for place in sorted(clashing)]
-            raise InfeasibleError(f"no density satisfies {conflict}", conflict)
+            raise InfeasibleError(
+                f"no density was found that satisfies {conflict}", conflict, proven
+            )
         result = heapq.heappop(queue)[2]
         nodes = _branches(result)
         if not nodes:

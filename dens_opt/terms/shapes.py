@@ -107,6 +107,10 @@ class Unimodal(Regional, Constraint):
             )
         return [found for flank in self._flanks() for found in flank.requirements(space)]
 
+    @property
+    def is_union(self) -> bool:
+        return self.modes[0] < self.modes[1]
+
     def branches(self, model: Measured) -> list[Constraint]:
         free = overlap(self.modes, self.region)
         if free[0] >= free[1]:

@@ -60,11 +60,15 @@ class Constraint(Term):
         """`known`, with what this constraint settles."""
         return known
 
-    def branches(self, model: Measured) -> list[Constraint]:
-        """For a constraint that is a union of convex ones, of which `requirements` is a relaxation.
+    @property
+    def is_union(self) -> bool:
+        """Whether it is a union of convex constraints, of which `requirements` is a relaxation."""
+        return False
 
-        Nothing if the density satisfies it; otherwise narrower constraints that together allow
-        all that this one does, and of which none allows this density.
+    def branches(self, model: Measured) -> list[Constraint]:
+        """For a union: nothing if the density satisfies it, and otherwise narrower constraints.
+
+        Together they allow all that this one does, and none of them allows this density.
         """
         return []
 

@@ -1,0 +1,112 @@
+"""A problem handed over to cvxpy, and the way back to a `Fit`."""
+
+from dataclasses import replace
+from functools import partial
+
+import cvxpy as cp
+import numpy as np
+
+from ..arrays import Array, dense
+from ..errors import ConvergenceError
+from ..grid.model import Model
+from ..program.expression import Expression, apply
+from ..program.integrands import SQUARE
+from ..program.point import Point
+from ..program.program import Solution
+from ..solve import conic, routes
+from ..solve.discretization import Discretization
+from ..solve.refine import Result, refine
+from ..terms.functional import Functional
+from ..terms.statement import Statement
+from .fit import Fit
+
+LARGEST_REPAIR = 1e-2  # of the largest coefficient
+
+
+class CvxpyForm:
+    """`problem` is a `cvxpy.Problem` in the variable `coefficients`, to read, extend and solve.
+
+    Its value is in the user's units. In a log basis the mass is relaxed to at most 1.
+    """
+
+    def __init__(self, statement: Statement, discretization: Discretization, best: float) -> None:
+        self._statement, self._discretization, self._best = statement, discretization, best
+        value = discretization.value
+        self.coefficients = cp.Variable(discretization.guess.size, name="u")
+        self._conic = conic.Conic.of(
+            discretization.program, self.coefficients, value.unit, float(value.offset[0])
+        )
+        self.problem = self._conic.problem
+
+    @np.errstate(all="ignore")
+    def fit(self, problem: cp.Problem | None = None) -> Fit:
+        """The `Fit` of the solution that cvxpy left in `coefficients`.
+
+        problem: the problem that you solved, if you added constraints. They are then kept while
+            the grid is refined. Without it, a solution that fails between the grid's points moves
+            to the nearest one that holds, which can disturb added constraints by as much.
+        """
+        if self.coefficients.value is None:
+            raise ValueError(
+                "the coefficients have no value: solve the cvxpy problem first, and see that its "
+                "status is optimal"
+            )
+        solved = self.problem if problem is None else problem
+        own = {constraint.id for constraint in self._conic.problem.constraints}
+        added = [constraint for constraint in solved.constraints if constraint.id not in own]
+        if not added or solved.objective is not self._conic.problem.objective:
+            return Fit.of(self._statement, self._repaired())
+        name = solved.solver_stats.solver_name
+        solver = partial(conic.whole, solver=name, variable=self.coefficients, added=added)
+        return Fit.of(self._statement, refine(self._discretization, solver))
+
+    def _repaired(self) -> Result:
+        grid, solution = self._discretization, self._conic.solution(self._discretization.value.unit)
+        found, force = solution.coefficients, self._outside_force(solution)
+        constraints = grid.constraints
+        if np.abs(force).max() > 1e-4:
+            constraints += (_Along(force, found) == 0,)
+        nearest = Discretization.first(grid.space, Statement(-_Distance(found), constraints))
+        start = grid.program.normalize(found, grid.program.mass(found))
+        start = 0.999 * start + 0.001 * nearest.guess
+        check = routes.solve(replace(nearest, guess=start), None).check
+        if np.abs(check.coefficients - found).max() > LARGEST_REPAIR * np.abs(found).max():
+            raise ConvergenceError(
+                "cvxpy's solution is far from any density that satisfies the constraints (its mass "
+                f"is {grid.program.mass(found):.6g}): if you added constraints, pass your problem "
+                "to fit(), and in a log basis add only those that leave the mass at 1"
+            )
+        value = grid.measured_value(check.coefficients)
+        shortfall = abs(self._best - value) / grid.value.unit
+        proven = bool(shortfall <= 1e-6)
+        solution = replace(solution, gap=max(solution.gap, shortfall * proven))
+        return Result(grid, solution, replace(check, value=value), proven)
+
+    def _outside_force(self, solution: Solution) -> Array:
+        """What added constraints contribute to the optimality conditions."""
+        point = Point(solution.coefficients)
+        terms = self._discretization.program.lagrangian(solution.multipliers)
+        return sum(weights @ dense(point.jacobian(expression)) for weights, expression in terms)
+
+
+class _Distance(Functional):
+    def __init__(self, target: Array) -> None:
+        self.target = target
+
+    def express(self, model: Model) -> Expression:
+        moves = model.affine(np.eye(self.target.size)) - self.target
+        return apply(SQUARE, moves).total(np.ones(self.target.size))
+
+    def __repr__(self) -> str:
+        return "the distance from cvxpy's solution"
+
+
+class _Along(Functional):
+    def __init__(self, direction: Array, target: Array) -> None:
+        self.direction, self.target = direction / np.abs(direction).max(), target
+
+    def express(self, model: Model) -> Expression:
+        return model.affine(self.direction[None, :]) - float(self.direction @ self.target)
+
+    def __repr__(self) -> str:
+        return "the added cvxpy constraints"

@@ -88,7 +88,7 @@ def call(user_function: Callable[..., Any], x: Array) -> Array:
     try:
         result = user_function(x)
     except (TypeError, ValueError):
-        result = [user_function(point) for point in x.tolist()]
+        result = [_at_one(user_function, point) for point in x.tolist()]
     values = np.asarray(result, dtype=float)
     if values.shape not in (x.shape, ()):
         raise ValueError(
@@ -104,18 +104,25 @@ def call(user_function: Callable[..., Any], x: Array) -> Array:
     return values
 
 
-def show(value: Any) -> str:
+def _at_one(user_function: Callable[..., Any], x: float) -> Any:
+    try:
+        return user_function(x)
+    except OverflowError:  # `math.exp` raises where NumPy's gives infinity.
+        return np.inf
+
+
+def show(value: Any, digits: int = 10) -> str:
     """A number or a function as it reads in a formula."""
     if callable(value):
         name = getattr(value, "__name__", "g")
         return name if name.isidentifier() else "g"
-    return f"{value + 0.0:.10g}".replace("inf", "∞")
+    return f"{value + 0.0:.{digits}g}".replace("inf", "∞")
 
 
-def show_interval(ends: Interval) -> str:
+def show_interval(ends: Interval, digits: int = 10) -> str:
     left = "(" if np.isinf(ends[0]) else "["
     right = ")" if np.isinf(ends[1]) else "]"
-    return f"{left}{show(ends[0])}, {show(ends[1])}{right}"
+    return f"{left}{show(ends[0], digits)}, {show(ends[1], digits)}{right}"
 
 
 def raised(power: int) -> str:

@@ -18,8 +18,8 @@ from .solve.refine import Result
 from .solve.search import search
 from .terms.functional import Functional
 from .terms.statement import Statement
-from .terms.term import Constraint, Term
 from .terms.support import Support
+from .terms.term import Constraint, Term
 
 if TYPE_CHECKING:
     from .results.cvxpy_form import CvxpyForm
@@ -85,7 +85,9 @@ class Problem(Statement):
         )
 
     def _discretization(self) -> Discretization:
-        space = self.basis.space(Setting(self.support(), self.data(), self.all_landmarks()))
+        data = self.data()
+        landmarks = self.all_landmarks() if data.size < 2 else np.empty(0)
+        space = self.basis.space(Setting(self.support(), data, landmarks))
         self.require_data_within(space.support, f"the span of {self.basis},")
         return Discretization.first(space, self)
 

@@ -85,8 +85,7 @@ def linear_span(basis: Basis, span: Interval | None, setting: Setting) -> Interv
             f"{basis} lives on a finite interval, and there is no data to place it: give it "
             "span=(a, b), state a finite Support, or use LogSpline(), which has tails"
         )
-    marks = np.clip(setting.landmarks, lower, upper)
-    known = np.concatenate([setting.extent(), marks])
+    known = np.array(setting.extent())
     # Few observations say little about how far the density reaches.
     margin = np.ptp(known) * max(MARGIN, 1 / setting.data.size)
     return (

@@ -71,7 +71,7 @@ class CosineSpace(Space):
         self._rates = waves * np.pi / LENGTH
         self.edges = np.linspace(*self.domain, max(8, int(waves[-1])) + 1)
         self.constant = self.start = np.eye(waves.size)[0]
-        self.description = f"Fourier, {waves.size - 1} cosines on {inputs.show_interval(span)}"
+        self.description = f"Fourier, {waves.size - 1} cosines on {inputs.show_interval(span, 7)}"
 
     def other_starts(self) -> list[Array]:
         """Log-concave bells that vanish at the ends, as flat ends demand."""

@@ -8,8 +8,9 @@ import numpy as np
 from .. import inputs
 from ..arrays import Array, Interval, overlap
 from ..grid.space import Space, Units
-from .basis import MARGIN, Basis, Setting, checked_span, linear_span, span_in_support
+from .basis import Basis, Setting, checked_span, linear_span, span_in_support
 from .bsplines import SplineSpace
+from .tails import TailedSpace
 
 MAX_CELLS = 2000
 MAX_DEGREE = 5
@@ -42,10 +43,16 @@ class _Piecewise(Basis):
 
     def _data_knots(self, data: Array, least: int) -> Array:
         """Equally many distinct values in each cell, so that ties draw no knots to themselves."""
-        cells = self.cells or max(least, min(data.size // 5, round(2 * data.size**0.2)))
-        ranks = np.linspace(0, data.size - 1, cells + 1)[1:-1]
+        shares = np.linspace(0, 1, (self.cells or _default_cells(data, least)) + 1)[1:-1]
+        if not self.cells:
+            shares = np.sin(shares * np.pi / 2) ** 2  # The tails are long, and need more knots.
+        ranks = shares * (data.size - 1)
         below = ranks.astype(int)
         return np.unique(data[below] + (ranks - below) * (data[below + 1] - data[below]))
+
+
+def _default_cells(data: Array, least: int) -> int:
+    return max(least, min(data.size // 6, round(2 * data.size**0.2)))
 
 
 class Spline(_Piecewise):
@@ -67,9 +74,9 @@ class Spline(_Piecewise):
         elif self.cells or data.size < 2:
             inner = self._equal_knots(span)
         else:
-            inner = np.union1d(self._data_knots(data, 4), _outer_knots(data, span))
+            inner = _graded(self._edges(self._data_knots(data, 4), span))
         units = Units(span[0], (span[1] - span[0]) / 4)
-        return SplineSpace("Spline", self._edges(inner, span), self.degree, False, span, units)
+        return SplineSpace(self._edges(inner, span), self.degree, False, units)
 
     def _span_of_knots(self, setting: Setting) -> Interval | None:
         """Knots that enclose the data also say where the open sides of the support end."""
@@ -80,12 +87,17 @@ class Spline(_Piecewise):
         return (float(lower), float(upper)) if enclosed and lower < upper else None
 
 
-def _outer_knots(data: Array, span: Interval) -> Array:
-    """Knots that let the density reach zero where the span stretches far beyond the data."""
-    steps = MARGIN * (data[-1] - data[0]) * np.array([0.0, 1.0, 3.0])
-    left, right = data[0] - steps, data[-1] + steps
-    room = steps + steps[1] * 2
-    return np.append(left[data[0] - room > span[0]], right[data[-1] + room < span[1]])
+def _graded(edges: Array) -> Array:
+    """More knots, until no cell is over four times its neighbour: a polynomial cannot decay."""
+    for _ in range(40):
+        widths = np.diff(edges)
+        before, after = np.append(np.inf, widths[:-1]), np.append(widths[1:], np.inf)
+        long = widths > 4 * np.minimum(before, after)
+        if not long.any():
+            break
+        added = np.where(before < after, edges[:-1] + 2 * before, edges[1:] - 2 * after)
+        edges = np.union1d(edges, added[long])
+    return edges
 
 
 class LogSpline(_Piecewise):
@@ -114,16 +126,12 @@ class LogSpline(_Piecewise):
         elif self.span or data.size < 2:
             inner = self._equal_knots(span)
         else:
-            inner = self._data_knots(data, 1)
-        centre, spread = _centre_and_spread(setting, core)
-        origin = span[0] if span[0] == setting.support[0] else centre
-        edges = self._edges(inner, span)
-        space = SplineSpace(
-            "LogSpline", edges, self.degree, True, setting.support, Units(origin, spread)
-        )
-        peak = np.clip(space.units.standard(centre), *space.edges[[0, -1]])
-        space.start = _hill(space, peak)
-        return space
+            inner = self._data_knots(data, 2 if self.degree < 2 else 1)
+        centre, spread = _centre_and_spread(data, core)
+        units = Units(span[0] if span[0] == setting.support[0] else centre, spread)
+        spline = SplineSpace(self._edges(inner, span), self.degree, True, units)
+        spline.start = _hill(spline.sites, units.standard(centre), np.isinf(setting.support))
+        return spline if span == setting.support else TailedSpace(spline, setting.support)
 
     def _core(self, setting: Setting) -> Interval:
         if self.span:
@@ -146,26 +154,19 @@ def _stretched(core: Interval, support: Interval) -> Interval:
     return lower, upper
 
 
-def _centre_and_spread(setting: Setting, core: Interval) -> tuple[float, float]:
-    data = setting.data[:: 1 + setting.data.size // 1000]
+def _centre_and_spread(data: Array, core: Interval) -> tuple[float, float]:
     if data.size < 2:
         return (core[0] + core[1]) / 2, (core[1] - core[0]) / 6
-    centre = float(np.median(data))
-    # Constraints far from the data must find some mass there to work on.
-    furthest = np.abs(np.append(np.clip(setting.landmarks, *setting.support), core) - centre).max()
-    return centre, max(float(np.abs(data - centre).mean()), furthest / 10)
+    centre = float(data[data.size // 2])
+    return centre, float(np.abs(data[:: 1 + data.size // 1000] - centre).mean())
 
 
-def _hill(space: SplineSpace, peak: float) -> Array:
-    """A concave start that falls away on every open side."""
-    lower, upper = space.domain
-    if space.degree == 1 and not space.joints.size and np.isinf(space.domain).all():
-        raise ValueError("a LogSpline of degree 1 needs at least 2 cells on the whole line")
-    if np.isinf(lower) != np.isinf(upper):
-        peak = space.edges[0] if np.isinf(upper) and peak < 2 else peak
-    sites = space.sites
+def _hill(sites: Array, peak: float, open_sides: Array) -> Array:
+    """The coefficients of a concave start that falls away on each open side."""
     if sites.size > 2:
         peak = np.clip(peak, sites[1], sites[-2])
-    elif np.isinf(lower) or np.isinf(upper):
-        peak = sites[-1] if np.isinf(lower) else sites[0]
+    elif open_sides.all():
+        raise ValueError("a LogSpline of degree 1 needs at least 2 cells on the whole line")
+    elif open_sides.any():
+        peak = sites[-1] if open_sides[0] else sites[0]
     return -np.hypot(1, sites - peak)

@@ -33,6 +33,7 @@ class Grid:
 class Facts:
     """What the constraints settle in advance, which keeps some terms convex."""
 
+    support: Interval = LINE
     mean: float | None = None
     rising: tuple[Interval, ...] = ()
     falling: tuple[Interval, ...] = ()

@@ -24,7 +24,7 @@ def _gauss() -> tuple[Array, Array]:
 
 
 def _lobatto() -> tuple[Array, Array]:
-    """As exact as Gauss, with the opposite error. Its end nodes see a jump that Gauss would miss."""
+    """As exact as Gauss, with the opposite error. Its ends see a jump that Gauss would miss."""
     polynomial = legendre.Legendre.basis(ORDER)
     nodes = np.concatenate([[-1], polynomial.deriv().roots(), [1]])
     weights = 1 / (ORDER * (ORDER + 1) * polynomial(nodes) ** 2)

@@ -91,7 +91,7 @@ class Program:
         return [rows[end - count : end] for end, count in zip(ends, self.row_counts, strict=True)]
 
     def lagrangian(self, multipliers: Array, weight: float = 1.0) -> list[tuple[Array, Expression]]:
-        """The terms of multipliers · conditions - weight · objective, which a solution minimizes."""
+        """The terms of multipliers · conditions - weight · objective."""
         expressions = (condition.expression for condition in self.conditions)
         terms = zip(self.split(multipliers), expressions, strict=True)
         return [(np.array([-weight]), self.objective), *terms]
@@ -130,3 +130,7 @@ class Solution:
     damping: float = 0.0
     beyond: Array | None = None
     """Coefficients that the solver wanted next and the grid could not resolve."""
+
+    @property
+    def size(self) -> float:
+        return float(np.abs(self.coefficients).max())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,6 +22,7 @@ from ..terms.statement import Statement
 from ..terms.term import Constraint, Term
 
 LEAST_CELLS = 12
+ROUNDING = 1e-12
 WORTH_ADDING = TOLERANCE / 1000
 CLUSTER = np.arange(1, 24) / 24
 
@@ -32,16 +33,28 @@ class Imposed:
 
     requirement: Requirement
     points: Array
+    lasting: Array
+    """The points that stay when others are added."""
     owner: int | None = None
     """The place of its constraint; None for what the space or a functional needs."""
 
-    def with_points(self, places: Array) -> Imposed:
-        """Each place joins with a cluster between its neighbours, since the worst point moves."""
+    def condition(self, rows: Rows) -> Condition:
+        # A curve that is zero at a point but for rounding errors must not be constrained there.
+        expression = rows.excess / rows.size - ROUNDING * bool(self.points.size)
+        return Condition(expression, self.requirement.equality, elastic=self.owner is not None)
+
+    def with_points(self, places: Array, multipliers: Array) -> Imposed:
+        """Each place joins with a cluster between its neighbours, since the worst point moves.
+
+        Of earlier clusters, only the points that bind and their neighbours stay.
+        """
         after = np.searchsorted(self.points, places)
         left = np.minimum(self.points[np.maximum(after - 1, 0)], places)
         right = np.maximum(self.points[np.minimum(after, self.points.size - 1)], places)
         cluster = left[:, None] + (right - left)[:, None] * CLUSTER
-        return replace(self, points=np.union1d(self.points, np.append(places, cluster)))
+        near = np.convolve(multipliers > 0, np.ones(3))[1:-1] > 0
+        lasting = np.unique(np.concatenate([self.lasting, self.points[near], places]))
+        return replace(self, points=np.union1d(lasting, cluster), lasting=lasting)
 
 
 @dataclass(frozen=True)
@@ -73,14 +86,9 @@ class Discretization:
         coarse = Discretization(
             space, statement, _imposed(space, statement), Grid(cells), space.start
         )
-        return coarse._from(space.start)
+        return coarse.starting_at(space.start)
 
-    def restarts(self) -> Iterator[Discretization]:
-        """Itself, and then the same from the space's other starting densities."""
-        yield self
-        yield from map(self._from, self.space.other_starts())
-
-    def _from(self, start: Array) -> Discretization:
+    def starting_at(self, start: Array) -> Discretization:
         start = self._normalized(start)
         return replace(self, guess=start).covering(start)
 
@@ -119,10 +127,7 @@ class Discretization:
 
     @cached_property
     def program(self) -> Program:
-        conditions = [
-            Condition(rows.excess / rows.size, each.requirement.equality, each.owner is not None)
-            for each, rows in zip(self.imposed, self.rows, strict=True)
-        ]
+        conditions = list(map(Imposed.condition, self.imposed, self.rows))
         # Subtracting the constant keeps the digits of a small change in a large value.
         objective = (self.value - self.value.offset) / self.value.unit
         return Program(objective, conditions, self.space.normalize, self._resolves)
@@ -143,6 +148,7 @@ class Discretization:
 
     def check(self, solution: Solution) -> Check:
         coefficients, imposed, violation = solution.coefficients, list(self.imposed), 0.0
+        multipliers = self.program.split(solution.multipliers)
         model = Measured(self.space, self.grid, coefficients)
         for place, each in enumerate(imposed):
             if not each.points.size:
@@ -152,7 +158,7 @@ class Discretization:
             violation = max(violation, heights.max(initial=0))
             if each.requirement.region and (heights > WORTH_ADDING).any():
                 imposed[place] = each.with_points(
-                    places[heights > max(WORTH_ADDING, heights.max() / 1e4)]
+                    places[heights > max(WORTH_ADDING, heights.max() / 1e4)], multipliers[place]
                 )
             if lifts and heights.size:
                 # Raising the whole density by its deepest dip changes no shape.
@@ -160,7 +166,7 @@ class Discretization:
         coefficients = self._normalized(coefficients)
         model = Measured(self.space, self.grid, coefficients)
         value, excesses = self._measure(model)
-        point, multipliers = Point(coefficients), self.program.split(solution.multipliers)
+        point = Point(coefficients)
         error = abs(value - point.value(self.value)[0]) / self.value.unit
         for place, excess in excesses.items():
             rows, equality = self.rows[place], self.imposed[place].requirement.equality
@@ -201,7 +207,7 @@ def _imposed(space: Space, statement: Statement) -> tuple[Imposed, ...]:
     for place, top in [(None, statement.objective), *enumerate(statement.constraints)]:
         for term in top.walk():
             owned += [(place if term is top else None, r) for r in term.requirements(space)]
-    return tuple(Imposed(requirement, requirement.points, owner) for owner, requirement in owned)
+    return tuple(Imposed(r, r.points, r.points, owner) for owner, r in owned)
 
 
 def _mass(model: Model) -> Expression:

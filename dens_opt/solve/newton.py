@@ -20,7 +20,6 @@ from .quadratic import Method, Quadratic, fastest
 
 MAX_STEPS = 60
 FEASIBLE = 1e-10
-ROUNDING = 1e-12  # A row that is zero but for rounding errors must not act as a constraint.
 CONVERGED = 1e-11
 MAX_PRICE = 1e9
 MAX_DAMPING = 1e14
@@ -40,8 +39,7 @@ class Iterate:
         self.trusted = abs(mass - 1) < 0.5
         self.point = Point(self.coefficients)
         self.cost = -float(self.point.value(program.objective)[0])
-        rows = np.concatenate([self.point.value(c.expression) for c in program.conditions])
-        self.rows = rows - ROUNDING * ~program.equalities
+        self.rows = np.concatenate([self.point.value(c.expression) for c in program.conditions])
         self.violation = float(np.where(program.equalities, np.abs(self.rows), self.rows).max())
 
     def merit(self, price: float) -> float:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array
-from ..errors import ConvergenceError, InfeasibleError, UnboundedError
-from ..grid import quadrature
+from ..errors import ConvergenceError
 from ..grid.requirement import TOLERANCE
 from ..program.program import Outcome, Program, Solution
+from .diagnosis import infeasible, raise_if_unbounded
 from .discretization import Check, Discretization
 
 Solver = Callable[[Program, Array, Solution | None], Solution]
@@ -19,8 +19,7 @@ MAX_CELLS = 20_000
 ACCURATE = 1e-9
 # Once refining no longer helps, a result passes within the documented limits.
 PATIENCE, PASSABLE_VIOLATION, PASSABLE_ERROR = 3, 1e-7, 1e-7
-HUGE, ENORMOUS = 1e6, 1e10  # coefficients
-FAR = 1e5  # spans
+ENORMOUS = 1e10  # coefficients
 
 
 @dataclass(frozen=True)
@@ -39,25 +38,24 @@ class Result:
 
 def refine(discretization: Discretization, solver: Solver) -> Result:
     solution, near_misses = None, 0
-    growth: list[tuple[float, float]] = []
+    history: list[Solution] = []
     for _ in range(MAX_ROUNDS):
         if discretization.grid.edges.size > MAX_CELLS:
             break
         program = discretization.program
         solution = solver(program, discretization.guess, solution)
-        size = float(np.abs(solution.coefficients).max())
-        growth.append((size, solution.gap))
+        history.append(solution)
         if solution.outcome is Outcome.UNFINISHED:
-            _raise_if_unbounded(discretization, solution, growth)
+            raise_if_unbounded(discretization, history)
         if solution.beyond is not None:
             moved = replace(discretization, guess=solution.coefficients)
             discretization = moved.covering(solution.beyond)
             continue
         check = discretization.check(solution)
         if solution.outcome is Outcome.INFEASIBLE and not check.error > 1e-6 * solution.price:
-            raise _infeasible(discretization, solution)
+            raise infeasible(discretization, solution)
         # A cell that is emptying never gets there: its result counts, with its gap.
-        solved = solution.outcome is Outcome.SOLVED or size > ENORMOUS
+        solved = solution.outcome is Outcome.SOLVED or solution.size > ENORMOUS
         if solved and check.violation <= PASSABLE_VIOLATION and check.error <= PASSABLE_ERROR:
             near_misses += 1
             if near_misses > PATIENCE or (check.violation <= TOLERANCE and check.error <= ACCURATE):
@@ -78,48 +76,3 @@ def refine(discretization: Discretization, solver: Solver) -> Result:
         "Constraints that barely hold together can cause this, as can a basis with far more "
         "functions than the data determine: try wider bounds, fewer cells or a smoothness bound"
     )
-
-
-def _infeasible(discretization: Discretization, solution: Solution) -> InfeasibleError:
-    """Name the constraints that carry the certificate."""
-    multipliers = discretization.program.split(np.abs(solution.multipliers) / solution.price)
-    owners = {
-        each.owner
-        for each, weights in zip(discretization.imposed, multipliers, strict=True)
-        if each.owner is not None and weights.sum() > 1e-7
-    }
-    conflict = [discretization.constraints[owner] for owner in sorted(owners)]
-    proven = discretization.program.certifies(solution.multipliers, weight=0)
-    return InfeasibleError(
-        f"{'there is' if proven else 'a local search found'} no density in "
-        f"{discretization.space.description} that satisfies {' and '.join(map(str, conflict))}",
-        conflict,
-        proven,
-    )
-
-
-def _raise_if_unbounded(
-    discretization: Discretization, solution: Solution, growth: list[tuple[float, float]]
-) -> None:
-    """Tell a value that rises for ever from one that levels off.
-
-    While a spike sharpens, or mass moves off, each step gains as much as the last.
-    """
-    space, edges = discretization.space, discretization.grid.edges
-    z, weights = quadrature.rule(edges)
-    pdf = space.pdf(solution.coefficients, z)
-    far = np.abs(z - space.edges.mean()) > FAR * np.ptp(space.edges)
-    if (pdf * weights)[far].sum() > 1e-3 and np.isinf(space.support).any():
-        raise UnboundedError(
-            f"{discretization.objective} keeps rising as the mass moves off to infinity: "
-            "state a finite Support, or bound a moment such as Variance()"
-        )
-    size, gap = growth[-1]
-    earlier = [old_gap for old_size, old_gap in growth if old_size <= size / 300]
-    if size > HUGE and earlier and gap > max(earlier[-1] / 2, 1e-8):
-        raise UnboundedError(
-            f"{discretization.objective} has no maximum in {space.description}: it grows without "
-            f"limit as the density piles up at x = {space.units.user(z[pdf.argmax()]):.4g}. Add a "
-            "smoothness bound such as FisherInformation() <= c or LogPdf(2).between(-c, c), add "
-            "a shape such as Decreasing() or LogConcave(), or use fewer cells"
-        )

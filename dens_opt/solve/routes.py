@@ -1,6 +1,7 @@
 """The order in which solvers and starting points are tried."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -33,9 +34,20 @@ def solve(discretization: Discretization, solver: str | None) -> Result:
     raise max(failures, key=lambda error: isinstance(error, InfeasibleError))
 
 
+def _starts(first: Discretization) -> Iterator[Discretization]:
+    if not first.space.log and (nonconvex := first.nonconvex()):
+        convex = [c for c in first.constraints if not any(c is term for term in nonconvex)]
+        if len(convex) < len(first.constraints) and first.program.nonconvex():
+            with suppress(ConvergenceError):
+                relaxed = refine(first.under(convex), newton).check.coefficients
+                yield first.starting_at(0.99 * relaxed + 0.01 * first.guess)
+    yield first
+    yield from map(first.starting_at, first.space.other_starts())
+
+
 def _attempts(first: Discretization, solver: str | None) -> Iterator[tuple[Discretization, Solver]]:
     if solver is None:
-        yield from ((start, newton) for start in first.restarts())
+        yield from ((start, newton) for start in _starts(first))
         if first.program.nonconvex():
             return
     from . import conic  # cvxpy takes a second to import, so only when it is needed
@@ -45,4 +57,4 @@ def _attempts(first: Discretization, solver: str | None) -> Iterator[tuple[Discr
         yield first, partial(conic.whole, solver=name)
     if solver is not None:
         steps = partial(newton, method=conic.stepwise(name))
-        yield from ((start, steps) for start in first.restarts())
+        yield from ((start, steps) for start in _starts(first))

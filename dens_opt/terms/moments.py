@@ -14,6 +14,7 @@ from ..program.integrands import SQUARE
 from .functional import Functional
 
 MAX_MOMENT = 64
+SCALES = np.geomspace(1e-12, 1e12, 385)
 
 
 class Expectation(Functional):
@@ -24,6 +25,15 @@ class Expectation(Functional):
 
     def express(self, model: Model) -> Expression:
         return model.expectation(lambda at: inputs.call(self.g, at.x))
+
+    def locate(self, value: float, facts: Facts) -> list[float]:
+        """Where g crosses the value, if it does so only once or twice."""
+        lower, upper = facts.support
+        anchor = float(np.clip(0, lower, upper))
+        x = anchor + np.concatenate([-SCALES[::-1], SCALES])
+        x = x[(x > lower) & (x < upper)]
+        crossings = x[1:][np.diff(inputs.call(self.g, x) > value)] if x.size else x
+        return crossings.tolist() if crossings.size <= 2 else []
 
     def __repr__(self) -> str:
         return f"E {show(self.g)}(X)"

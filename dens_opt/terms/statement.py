@@ -46,7 +46,11 @@ class Statement(Term):
         return lower, upper
 
     def facts(self) -> Facts:
-        return reduce(lambda known, constraint: constraint.facts(known), self.constraints, Facts())
+        return reduce(
+            lambda known, constraint: constraint.facts(known),
+            self.constraints,
+            Facts(self.support()),
+        )
 
     def data(self) -> Array:
         terms = (term for child in self.children() for term in child.walk())

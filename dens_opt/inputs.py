@@ -125,6 +125,17 @@ def show_interval(ends: Interval, digits: int = 10) -> str:
     return f"{left}{show(ends[0], digits)}, {show(ends[1], digits)}{right}"
 
 
+def show_sum(terms: list[tuple[float, str]], digits: int = 10) -> str:
+    """Σ weight · name, where an empty name stands for 1."""
+    text = ""
+    for weight, name in terms:
+        size = show(abs(weight), digits)
+        text += f" {'-' if weight < 0 else '+'} " + (
+            name if size == "1" and name else f"{size} {name}".strip()
+        )
+    return text[3:] if text[:2] == " +" else "-" + text[3:] if text else "0"
+
+
 def raised(power: int) -> str:
     return "" if power == 1 else str(power).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
 

@@ -87,7 +87,8 @@ class Problem(Statement):
     def _discretization(self) -> Discretization:
         data = self.data()
         landmarks = self.all_landmarks() if data.size < 2 else np.empty(0)
-        space = self.basis.space(Setting(self.support(), data, landmarks))
+        space = self.basis.space(Setting(self.support(), data, landmarks, self.lattice()))
+        space.lattice = self.lattice()
         self.require_data_within(space.support, f"the span of {self.basis},")
         return Discretization.first(space, self)
 

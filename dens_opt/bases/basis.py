@@ -9,6 +9,7 @@ import numpy as np
 from .. import inputs
 from ..arrays import Array, Interval, overlap
 from ..grid.space import Space
+from ..lattice import Lattice
 
 MARGIN = 0.15  # of the data's range, on each open side of a linear basis
 
@@ -20,6 +21,18 @@ class Setting:
     """The distinct observations, in increasing order; there may be none."""
     landmarks: Array
     """Values of x that the constraints name, such as the bound on a mean."""
+
+    lattice: Lattice | None = None
+
+    def core(self) -> Interval:
+        """The data's range or, without data, a stretch that should hold most of the mass."""
+        lower, upper = self.extent()
+        if self.data.size:
+            return lower, upper
+        if not self.landmarks.size and np.isfinite(self.support).all():
+            return self.support
+        # Constraints name the middle of a distribution; data show its whole range.
+        return overlap((lower - 2 * (upper - lower), upper + 2 * (upper - lower)), self.support)
 
     def extent(self) -> Interval:
         """A finite stretch of the support that shows where the mass is, and on what scale."""

@@ -5,7 +5,8 @@ from scipy import sparse
 from scipy.interpolate import BSpline
 
 from ..arrays import Array, Matrix
-from ..grid.space import Space, Units
+from ..grid.measure import Units
+from ..grid.space import Space
 from ..inputs import show_interval
 
 SPARSE_FROM = 90  # functions; below this, dense matrices are faster
@@ -26,8 +27,8 @@ class SplineSpace(Space):
         # (degree + 1)th one give them all, and their derivatives, in one evaluation.
         self._combs = np.eye(degree + 1)[np.arange(self._size) % (degree + 1)]
         self.description = (
-            f"{'Log' * log}Spline of degree {degree}, {knots.size - 1} cell{'s' * (knots.size > 2)} "
-            f"on {show_interval(self.support, digits=7)}"
+            f"{'Log' * log}Spline of degree {degree}, {knots.size - 1} "
+            f"cell{'s' * (knots.size > 2)} on {show_interval(self.support, digits=7)}"
         )
 
     @property

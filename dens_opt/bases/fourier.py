@@ -7,7 +7,8 @@ import numpy as np
 
 from .. import inputs
 from ..arrays import Array, Interval, Matrix
-from ..grid.space import Space, Units
+from ..grid.measure import Units
+from ..grid.space import Space
 from .basis import Basis, Setting, checked_span, linear_span
 
 MAX_TERMS = 300

@@ -1,19 +1,21 @@
 """Splines for the density and for its logarithm."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .. import inputs
 from ..arrays import Array, Interval, overlap
-from ..grid.space import Space, Units
+from ..grid.measure import Units
+from ..grid.space import Space
 from .basis import Basis, Setting, checked_span, linear_span, span_in_support
 from .bsplines import SplineSpace
 from .tails import TailedSpace
 
 MAX_CELLS = 2000
 MAX_DEGREE = 5
+SATURATED = 500  # points
 CELLS_WITHOUT_DATA = 24
 
 
@@ -37,6 +39,16 @@ class _Piecewise(Basis):
 
     def _edges(self, inner: Array, span: Interval) -> Array:
         return np.concatenate([span[:1], inner[(inner > span[0]) & (inner < span[1])], span[1:]])
+
+    def _saturated(self, span: Interval, setting: Setting) -> Space | None:
+        """By default each point of a small discrete support has a probability of its own."""
+        lattice = setting.lattice
+        if not lattice or self.cells or self.knots is not None:
+            return None
+        first, last = lattice.indices(span)
+        if not 1 <= last - first <= SATURATED:
+            return None
+        return replace(self, degree=1, knots=lattice.points(span)).space(setting)
 
     def _equal_knots(self, span: Interval) -> Array:
         return np.linspace(*span, (self.cells or CELLS_WITHOUT_DATA) + 1)[1:-1]
@@ -69,6 +81,8 @@ class Spline(_Piecewise):
     def space(self, setting: Setting) -> Space:
         span = linear_span(self, self.span or self._span_of_knots(setting), setting)
         data = setting.data
+        if saturated := self._saturated(span, setting):
+            return saturated
         if self.knots is not None:
             inner = self.knots
         elif self.cells or data.size < 2:
@@ -121,6 +135,8 @@ class LogSpline(_Piecewise):
             )
         data, core = setting.data, self._core(setting)
         span = core if self.span else _stretched(core, setting.support)
+        if saturated := self._saturated(span, setting):
+            return saturated
         if self.knots is not None:
             inner = self.knots
         elif self.span or data.size < 2:
@@ -136,12 +152,7 @@ class LogSpline(_Piecewise):
     def _core(self, setting: Setting) -> Interval:
         if self.span:
             return span_in_support(self, self.span, setting)
-        lower, upper = setting.extent()
-        if not setting.data.size:
-            # Constraints name the middle of a distribution; data show its whole range.
-            lower, upper = lower - 2 * (upper - lower), upper + 2 * (upper - lower)
-            if not setting.landmarks.size and np.isfinite(setting.support).all():
-                lower, upper = setting.support
+        lower, upper = setting.core()
         if self.knots is not None:
             lower, upper = min(lower, self.knots[0]), max(upper, self.knots[-1])
         return overlap((lower, upper), setting.support)

@@ -28,7 +28,7 @@ class Blocks:
     def of(z: Array, weights: Array, edges: Array) -> Blocks:
         """Blocks that no edge divides. A value on an edge is alone, as either side may claim it."""
         every = 1 if z.size <= UNCOMPRESSED else CHUNK
-        cuts = [np.arange(0, z.size, every), [z.size]]
+        cuts = [np.append(np.arange(0, z.size, every), z.size)]
         cuts += [np.searchsorted(z, edges, "left"), np.searchsorted(z, edges, "right")]
         return Blocks(z, weights, np.unique(np.concatenate(cuts)))
 

@@ -1,17 +1,17 @@
 """Tail probabilities and quantiles of a density with known coefficients, in standard units."""
 
-from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.special import logsumexp
 
 from ..arrays import Array
 from . import quadrature
+from .measure import Function
 from .space import Space
 
 SMALLEST = 1e-280  # probabilities below this are computed as logarithms
 UNDERFLOW = -750.0
-_GRADED = quadrature.rule(np.append(0, 2.0 ** np.arange(-90, 1)))
 
 
 def reach(space: Space, coefficients: Array, edges: Array) -> Array:
@@ -32,14 +32,21 @@ class LowerTail:
 
     def __init__(
         self,
-        pdf: Callable[[Array], Array],
-        logpdf: Callable[[Array], Array],
+        space: Space,
+        coefficients: Array,
+        way: int,
+        pdf: Function,
         edges: Array,
         masses: Array,
-        end: float,
     ) -> None:
-        self._pdf, self._logpdf, self._edges, self._end = pdf, logpdf, edges, end
-        self._before = np.append(0, np.cumsum(masses))
+        """With `way` -1, everything is of -z."""
+        self._space, self._coefficients, self._way = space, coefficients, way
+        self._spread, self._edges = pdf, way * edges[::way]
+        self._end = way * space.domain[way < 0]
+        self._before = np.append(0, np.cumsum(masses[::way]))
+
+    def _pdf(self, z: Array) -> Array:
+        return self._spread(self._way * z)
 
     def mass(self, z: Array) -> Array:
         z = np.clip(z, self._edges[0], self._edges[-1])
@@ -51,15 +58,14 @@ class LowerTail:
         mass = self.mass(z)
         result = np.log(mass)
         for i in np.flatnonzero((mass < SMALLEST) & (z > self._end)):
-            # This far out the mass sits just left of z, at a distance that the grading finds.
-            length = min(z[i] - self._end, 1e6 * (1 + abs(z[i])))
-            logs = self._logpdf(z[i] - length * _GRADED[0]) + np.log(length * _GRADED[1])
-            result[i] = logsumexp(logs)
+            nodes, weights = self._space.measure.approach(self._way * z[i], self._way * self._end)
+            result[i] = logsumexp(self._space.logpdf(self._coefficients, nodes) + np.log(weights))
         return result
 
     def quantile(self, p: Array) -> Array:
         """Newton's method within the right cell, with bisection where it strays."""
-        target = p * self._before[-1]
+        # A step of a discrete distribution that reaches p but for rounding does reach it.
+        target = p * self._before[-1] * (1 - 1e-11 * self._way * bool(self._space.lattice))
         cell = np.searchsorted(self._before[1:-1], target, "left")
         left, lower, upper = self._edges[cell], self._edges[cell], self._edges[cell + 1]
         wanted = target - self._before[cell]
@@ -83,17 +89,10 @@ class LowerTail:
 
 def tails(space: Space, coefficients: Array, edges: Array) -> tuple[LowerTail, LowerTail]:
     """The lower tail of z, and that of -z."""
-
-    def pdf(z: Array) -> Array:
-        return space.pdf(coefficients, z)
-
-    def logpdf(z: Array) -> Array:
-        return space.logpdf(coefficients, z)
-
-    noise = 1e-300 if space.log else 1e-15 * np.abs(coefficients).sum()
-    edges, masses = quadrature.adapt(pdf, reach(space, coefficients, edges), floor=noise)
-    lower, upper = space.domain
-    return (
-        LowerTail(pdf, logpdf, edges, masses, lower),
-        LowerTail(lambda z: pdf(-z), lambda z: logpdf(-z), -edges[::-1], masses[::-1], -upper),
+    table = space.measure.spread(
+        partial(space.pdf, coefficients),
+        reach(space, coefficients, edges),
+        floor=1e-300 if space.log else 1e-15 * np.abs(coefficients).sum(),
+        noise=space.noise(coefficients),
     )
+    return LowerTail(space, coefficients, 1, *table), LowerTail(space, coefficients, -1, *table)

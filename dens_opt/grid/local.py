@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..program.expression import Expression, apply, constant
-from ..program.integrands import ENTROPY, EXP, LOG, RECIPROCAL, SQUARE, SQUARE_OVER
+from ..program.integrands import ENTROPY, ENTROPY_OF_LOG, EXP, LOG, RECIPROCAL, SQUARE, SQUARE_OVER
 from .space import Space
 
 
@@ -25,7 +25,7 @@ class Local(ABC):
 
     @cached_property
     def x(self) -> Array:
-        return self.space.inside(self.z)
+        return self.space.measure.inside(self.z)
 
     @abstractmethod
     def pdf(self, derivative: int = 0) -> Expression: ...
@@ -54,7 +54,9 @@ class Local(ABC):
 
         def build() -> Expression:
             if self._coefficients is None:
-                return Expression(np.zeros(self.z.size), self.space.design(self.z, derivative))
+                return Expression(
+                    self.space.offset(self.z, derivative), self.space.design(self.z, derivative)
+                )
             return Expression(self.space.evaluate(self._coefficients, self.z, derivative))
 
         return self._once("linear", derivative, build)
@@ -117,7 +119,7 @@ class LogLocal(Local):
         return self.linear(derivative)
 
     def entropy(self) -> Expression:
-        return self._once("entropy", 0, lambda: -(self.pdf() * self.logpdf()))
+        return self._once("entropy", 0, lambda: apply(ENTROPY_OF_LOG, self.logpdf()))
 
     def fisher(self) -> Expression:
         return self._once("fisher", 0, lambda: self.pdf() * apply(SQUARE, self.logpdf(1)))

@@ -48,6 +48,7 @@ class Model(ABC):
     def __init__(self, space: Space, grid: Grid, coefficients: Array, facts: Facts) -> None:
         self.space, self.units, self.grid = space, space.units, grid
         self.coefficients, self.facts = coefficients, facts
+        self.measure, self.height = space.measure, space.measure.height
 
     @abstractmethod
     def at(self, z: Array) -> Local: ...
@@ -84,16 +85,16 @@ class Model(ABC):
     @cached_property
     def centre(self) -> float:
         """A z near the mean, about which moments keep their digits."""
-        z, weights = quadrature.rule(self.edges)
+        z, weights = self.measure.rule(self.edges)
         return float(np.average(z, weights=weights * self.space.pdf(self.coefficients, z)))
 
     def cdf(self, z: Array) -> Expression:
-        z = np.clip(z, self.edges[0], self.edges[-1])
+        z = np.clip(self.measure.cut(z), self.edges[0], self.edges[-1])
         edges = np.union1d(self.edges, z)
-        nodes, weights = quadrature.rule(edges)
+        nodes, weights = self.measure.rule(edges)
         # Row k sums the cell that ends at edge k.
-        rows = np.repeat(np.arange(1, edges.size), quadrature.ORDER)
-        cells = sparse.csr_array((weights, (rows, np.arange(nodes.size))))
+        rows = 1 + np.searchsorted(edges[1:-1], nodes, "right")
+        cells = sparse.csr_array((weights, (rows, np.arange(nodes.size))), (edges.size, nodes.size))
         chosen = sparse.eye_array(edges.size, format="csr")[np.searchsorted(edges, z)]
         return self.at(nodes).pdf().combine(cells).cumulative().combine(chosen)
 
@@ -114,7 +115,7 @@ class Discretized(Model):
         super().__init__(space, grid, coefficients, facts)
         self.guessed = False
         """Whether the program itself depends on the guess, so that its optimum is only local."""
-        nodes, self._weights = quadrature.rule(grid.edges)
+        nodes, self._weights = self.measure.rule(grid.edges)
         self._nodes = self.at(nodes)
 
     @property
@@ -156,20 +157,21 @@ class Discretized(Model):
         nodes, weights = self._nodes, self._weights
         if limits == LINE:
             return nodes, weights
+        limits = self.measure.cut(np.array(limits))
         edges = np.union1d(self.edges, np.clip(limits, self.edges[0], self.edges[-1]))
         if edges.size > self.edges.size:
-            z, weights = quadrature.rule(edges)
+            z, weights = self.measure.rule(edges)
             nodes = self.at(z)
         return nodes, weights * ((nodes.z > limits[0]) & (nodes.z < limits[1]))
 
     def higher_side(self, z: Array) -> Array:
         """At a step, a stated shape tells which side is higher; failing that, the guess does."""
-        if self.space.degree > 0:
+        if self.space.degree > 0 or self.space.lattice:
             return z
 
         def covered(regions: tuple[Interval, ...]) -> Array:
             ends = np.reshape([self.space.within(region) for region in regions], (-1, 2, 1))
-            return ((z > ends[:, 0]) & (z < ends[:, 1])).any(axis=0)
+            return np.asarray(((z > ends[:, 0]) & (z < ends[:, 1])).any(axis=0))
 
         falls, rises = covered(self.facts.falling), covered(self.facts.rising)
         self.guessed |= bool(np.isin(z[~falls & ~rises], self.space.joints).any())
@@ -188,7 +190,17 @@ class Measured(Model):
     @cached_property
     def edges(self) -> Array:
         far = cumulative.reach(self.space, self.coefficients, self.grid.edges)
-        return quadrature.adapt(lambda z: self.space.pdf(self.coefficients, z), far)[0]
+        return self._adapt(lambda z: self.space.pdf(self.coefficients, z), far)[0]
+
+    def _adapt(self, f: Callable[[Array], Array], edges: Array) -> tuple[Array, Array]:
+        return self.measure.adapt(f, edges, noise=self._noise)
+
+    @cached_property
+    def _noise(self) -> float:
+        return self.space.noise(self.coefficients)
+
+    def mass(self) -> float:
+        return float(self.integral(lambda at: at.pdf()).offset[0])
 
     def refined(self) -> Grid:
         return Grid(np.unique(np.concatenate(self._needed)), self._needed_blocks)
@@ -197,11 +209,11 @@ class Measured(Model):
         return self._local(z, self.coefficients)
 
     def integral(self, integrand: Pointwise, limits: Interval = LINE) -> Expression:
-        edges = quadrature.restrict(self.edges, limits)
+        edges = quadrature.restrict(self.edges, self.measure.cut(np.array(limits)))
         if not edges.size:
             return constant(0.0)
         outer, open_ends = edges[[1, -2]], np.isinf(self.space.domain) & np.isinf(limits)
-        edges, cells = quadrature.adapt(lambda z: integrand(self.at(z)).offset, edges)
+        edges, cells = self._adapt(lambda z: integrand(self.at(z)).offset, edges)
         sizes = np.abs(cells)
         matter = np.flatnonzero(~(sizes <= 1e-14 * sizes.sum()))
         if matter.size and not sizes.sum() < 1e-15:
@@ -240,4 +252,5 @@ class Measured(Model):
 
     def quantile(self, p: float) -> float:
         lower, _ = cumulative.tails(self.space, self.coefficients, self.grid.edges)
-        return float(lower.quantile(np.array([p]))[0])
+        z = lower.quantile(np.array([p]))
+        return float((self.units.standard(self.measure.inside(z)) if self.space.lattice else z)[0])

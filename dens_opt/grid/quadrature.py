@@ -70,12 +70,13 @@ def with_tails(edges: Array, domain: Interval, cells: int = TAIL_GROWTH.size) ->
 
 
 def adapt(
-    f: Callable[[Array], Array], edges: Array, floor: float | None = None
+    f: Callable[[Array], Array], edges: Array, floor: float | None = None, noise: float = 0.0
 ) -> tuple[Array, Array]:
     """Halve cells until Gauss integrates f on each. Returns the edges and each cell's integral.
 
     The error of a cell is held to a share of the whole integral of |f|. With `floor` it is held
     to a share of the cell's own integral, or to `floor` times its width, as far tails need.
+    `noise` is the relative rounding error of f, which no halving removes.
     """
     lower, upper = edges[:-1], edges[1:]
     starts, integrals, settled_size = [], [], 0.0
@@ -90,6 +91,7 @@ def adapt(
         sizes = np.abs(values[:, :ORDER]) @ GAUSS[1] * widths
         whole = settled_size + sizes.sum()
         allowed = TOLERANCE * whole + NOISE if floor is None else TOLERANCE * sizes + floor * widths
+        allowed = allowed + noise * sizes
         rough = ~(error <= allowed) & (widths > 16 * np.spacing(np.abs(lower)))
         if not np.isfinite(whole) or depth == MAX_DEPTH or rough.sum() > MAX_OPEN_CELLS:
             rough[:] = False

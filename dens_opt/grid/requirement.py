@@ -46,6 +46,8 @@ class Requirement:
     region: Interval | None = None
     """Where it must hold between those points too, in z."""
     equality: bool = False
+    part: int = 0
+    """Which bound it belongs to, of a constraint that has several."""
 
     def violations(self, model: Measured, above: float = TOLERANCE) -> tuple[Array, Array]:
         """The places where a curve is locally worst, and by how much it fails there."""

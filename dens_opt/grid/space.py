@@ -1,28 +1,13 @@
 """A basis once it is laid out on a support: a finite family of functions in standard units."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Array, Interval, Matrix, dense, overlap
-
-
-@dataclass(frozen=True)
-class Units:
-    """x = origin + scale * z. Everything between the terms and the results works in z."""
-
-    origin: float
-    scale: float
-
-    def standard(self, x: Any) -> Any:
-        z = x - self.origin
-        z /= self.scale
-        return z
-
-    def user(self, z: Any) -> Any:
-        return self.origin + self.scale * z
+from ..lattice import Lattice
+from .measure import Count, Length, Units
 
 
 class Space(ABC):
@@ -45,9 +30,26 @@ class Space(ABC):
     restrictions: Array | None = None
     """Rows R of the space's own conditions, R u <= 0."""
 
+    lattice: Lattice | None = None
+    """The points of a discrete support."""
+
+    @cached_property
+    def measure(self) -> Length:
+        if self.lattice is None:
+            return Length(self.units, self.support)
+        return Count(self.units, self.support, self.lattice)
+
     @abstractmethod
     def design(self, z: Array, derivative: int = 0) -> Matrix:
         """The derivative of each φ (columns) at each z (rows), from the right at a jump."""
+
+    def offset(self, z: Array, derivative: int = 0) -> Array:
+        """The part of s that has no coefficient."""
+        return np.zeros(z.size)
+
+    def noise(self, coefficients: Array) -> float:
+        """The relative rounding error of the density, where it is more than a few digits."""
+        return 0.0
 
     def other_starts(self) -> list[Array]:
         """Where a local search may begin if it gets nowhere from `start`."""
@@ -66,11 +68,6 @@ class Space(ABC):
         lower, upper = overlap(region, self.support)
         return self.units.standard(lower), self.units.standard(upper)
 
-    def inside(self, z: Array) -> Array:
-        """x, kept off the support's ends, where users' functions may be singular."""
-        lower, upper = self.support
-        return np.clip(self.units.user(z), np.nextafter(lower, upper), np.nextafter(upper, lower))
-
     def pdf(self, coefficients: Array, z: Array) -> Array:
         values = self.evaluate(coefficients, z)
         return np.exp(values) if self.log else np.maximum(values, 0)
@@ -84,7 +81,7 @@ class Space(ABC):
 
     def higher_side(self, coefficients: Array, z: Array) -> Array:
         """z, moved a hair to the left where a step density falls: it takes its larger value."""
-        if self.degree > 0:
+        if self.degree > 0 or self.lattice:
             return z
         left = np.nextafter(z, -np.inf)
         falls = self.evaluate(coefficients, left) > self.evaluate(coefficients, z)

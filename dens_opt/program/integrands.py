@@ -69,6 +69,12 @@ ENTROPY = Integrand(
     positive=0,
 )
 
+ENTROPY_OF_LOG = Integrand(
+    value=lambda s: -np.exp(s) * np.maximum(s, -1e300),
+    slopes=lambda s: (-np.exp(s) * np.maximum(s + 1, -1e300),),
+    bends=lambda s: {(0, 0): -np.exp(s) * np.maximum(s + 2, -1e300)},
+)
+
 SQUARE = Integrand(
     value=np.square,
     slopes=lambda a: (2 * a,),

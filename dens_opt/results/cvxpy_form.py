@@ -86,7 +86,7 @@ class CvxpyForm:
         """What added constraints contribute to the optimality conditions."""
         point = Point(solution.coefficients)
         terms = self._discretization.program.lagrangian(solution.multipliers)
-        return sum(weights @ dense(point.jacobian(expression)) for weights, expression in terms)
+        return np.sum([weights @ dense(point.jacobian(each)) for weights, each in terms], axis=0)
 
 
 class _Distance(Functional):

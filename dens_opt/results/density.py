@@ -23,6 +23,7 @@ class Density:
 
     def __init__(self, space: Space, coefficients: Array, edges: Array) -> None:
         self._space, self._coefficients, self._edges = space, coefficients, edges
+        self._cut = space.measure.cut
         self._units, self.description = space.units, space.description
 
     def __repr__(self) -> str:
@@ -32,23 +33,25 @@ class Density:
         return self._space.support
 
     def pdf(self, x: Any) -> Any:
-        return self._at(x, lambda z: self._height(self._space.pdf, z) / self._units.scale, 0, 0)
+        return self._at(
+            x, lambda z: self._height(self._space.pdf, z) / self._space.measure.height, 0, 0
+        )
 
     def logpdf(self, x: Any) -> Any:
-        shift = np.log(self._units.scale)
+        shift = np.log(self._space.measure.height)
         return self._at(x, lambda z: self._height(self._space.logpdf, z) - shift, -np.inf, -np.inf)
 
     def cdf(self, x: Any) -> Any:
-        return self._at(x, self._tails[0].mass, 0, 1)
+        return self._at(x, lambda z: self._tails[0].mass(self._cut(z)), 0, 1)
 
     def sf(self, x: Any) -> Any:
-        return self._at(x, lambda z: self._tails[1].mass(-z), 1, 0)
+        return self._at(x, lambda z: self._tails[1].mass(-self._cut(z)), 1, 0)
 
     def logcdf(self, x: Any) -> Any:
-        return self._at(x, lambda z: _log_mass(*self._tails, z), -np.inf, 0)
+        return self._at(x, lambda z: _log_mass(*self._tails, self._cut(z)), -np.inf, 0)
 
     def logsf(self, x: Any) -> Any:
-        return self._at(x, lambda z: _log_mass(*self._tails[::-1], -z), 0, -np.inf)
+        return self._at(x, lambda z: _log_mass(*self._tails[::-1], -self._cut(z)), 0, -np.inf)
 
     def hazard(self, x: Any) -> Any:
         """pdf / sf."""
@@ -108,7 +111,7 @@ class Density:
         """Where the density is highest."""
         space, edges = self._space, self._model().edges
         places, heights = peaks(lambda z: space.evaluate(self._coefficients, z), edges, -1e300, 0)
-        return float(space.inside(places[heights.argmax()]))
+        return float(space.measure.inside(places[heights.argmax()]))
 
     def _model(self) -> Measured:
         return Measured(self._space, Grid(self._edges), self._coefficients)
@@ -140,6 +143,52 @@ class Density:
         z[left] = self._tails[0].quantile(below[left])
         z[right] = -self._tails[1].quantile(above[right])
         return np.clip(self._units.user(z), *self.support())
+
+
+class DiscreteDensity(Density):
+    """A distribution on a lattice. `pmf` is another name for `pdf`, which is zero between points."""
+
+    def pdf(self, x: Any) -> Any:
+        return np.exp(self.logpdf(x))
+
+    def logpdf(self, x: Any) -> Any:
+        lattice, density = self._space.lattice, super().logpdf
+        assert lattice
+
+        def on_points(x: Array) -> Array:
+            nearest = lattice.point(lattice.nearest(np.nan_to_num(x)))
+            values = density(np.where(lattice.holds(np.nan_to_num(x)), nearest, np.inf))
+            return np.where(np.isnan(x), np.nan, values)
+
+        return _elementwise(x, on_points)
+
+    pmf, logpmf = pdf, logpdf
+
+    def hazard(self, x: Any) -> Any:
+        """P(X = x) / P(X ≥ x)."""
+        with np.errstate(invalid="ignore"):
+            return np.exp(self.logpdf(x) - np.logaddexp(self.logpdf(x), self.logsf(x)))
+
+    @np.errstate(all="ignore")
+    def mode(self) -> float:
+        z = self._space.measure.rule(self._model().edges)[0]
+        return float(self._point(z[self._space.evaluate(self._coefficients, z).argmax()]))
+
+    def _quantile(self, below: Array, above: Array) -> Array:
+        x = super()._quantile(below, above)
+        finite = np.isfinite(x)
+        x[finite] = self._point(self._units.standard(x[finite]))
+        return x
+
+    def _point(self, z: Array) -> Array:
+        lattice = self._space.lattice
+        assert lattice
+        index = lattice.nearest(self._units.user(z))
+        return lattice.point(np.clip(index, *lattice.indices(self.support())))
+
+
+def density_of(space: Space, coefficients: Array, edges: Array) -> Density:
+    return (DiscreteDensity if space.lattice else Density)(space, coefficients, edges)
 
 
 def _log_mass(tail: cumulative.LowerTail, opposite: cumulative.LowerTail, z: Array) -> Array:

@@ -8,6 +8,7 @@ from ..arrays import Array
 from ..program.point import Point
 from ..solve.refine import Result
 from ..terms.functional import Bound
+from ..terms.term import Constraint
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,22 +30,36 @@ class Measure:
         return self.total
 
 
-def duals(result: Result) -> list[float | Measure]:
+Dual = float | Array | Measure
+
+
+def duals(result: Result) -> list[Dual]:
     """One for each constraint, in order."""
     problem, point = result.discretization, Point(result.check.coefficients)
     multipliers = problem.program.split(result.solution.multipliers * problem.value.unit)
+    totals = [np.zeros(len(constraint.bounds)) for constraint in problem.constraints]
     points: list[list[Array]] = [[np.empty(0)] for _ in problem.constraints]
     weights: list[list[Array]] = [[np.empty(0)] for _ in problem.constraints]
     for each, rows, prices in zip(problem.imposed, problem.rows, multipliers, strict=True):
-        if each.owner is not None and prices.any():
-            binds = prices != 0
-            weights[each.owner].append((prices * point.value(rows.slope) / rows.size)[binds])
-            if each.points.size:
-                points[each.owner].append(problem.space.units.user(each.points[binds]))
+        if each.owner is None or not prices.any():
+            continue
+        binds = prices != 0
+        slopes = (prices * point.value(rows.slope) / rows.size)[binds]
+        if each.points.size:
+            points[each.owner].append(problem.space.units.user(each.points[binds]))
+            weights[each.owner].append(slopes)
+        else:
+            totals[each.owner][each.requirement.part] += slopes.sum()
     return [
-        float(np.concatenate(w).sum()) if isinstance(constraint, Bound) else _measure(x, w)
-        for constraint, x, w in zip(problem.constraints, points, weights, strict=True)
+        of_bounds(constraint, total) if constraint.bounds else _measure(x, w)
+        for constraint, total, x, w in zip(
+            problem.constraints, totals, points, weights, strict=True
+        )
     ]
+
+
+def of_bounds(constraint: Constraint, slopes: Array) -> Dual:
+    return float(slopes[0]) if isinstance(constraint, Bound) else slopes
 
 
 def _measure(points: list[Array], weights: list[Array]) -> Measure:

@@ -9,8 +9,8 @@ from ..terms.functional import Functional
 from ..terms.statement import Statement
 from ..terms.support import Support
 from ..terms.term import Constraint
-from .density import Density
-from .duals import Measure, duals
+from .density import Density, density_of
+from .duals import Dual, duals
 from .plot import plot_density
 from .summary import summarize
 
@@ -32,7 +32,7 @@ class Fit:
     """u, for the basis functions of the standardized variable."""
     problem: Any = field(repr=False)
     """The `Problem` that was solved."""
-    _duals: tuple[float | Measure, ...] = field(repr=False)
+    _duals: tuple[Dual, ...] = field(repr=False)
 
     @staticmethod
     def of(problem: Statement, result: Result) -> "Fit":
@@ -40,7 +40,7 @@ class Fit:
         coefficients = check.coefficients.copy()
         coefficients.flags.writeable = False
         return Fit(
-            Density(result.discretization.space, coefficients, check.finer.grid.edges),
+            density_of(result.discretization.space, coefficients, check.finer.grid.edges),
             check.value,
             "optimal" if result.proven else "locally_optimal",
             result.gap,
@@ -53,8 +53,8 @@ class Fit:
     def dual(self, constraint: Constraint) -> Any:
         """d(optimal value) / d(bound), in the user's units, whichever way the bound was written.
 
-        A number for a bound on a functional (of the side that binds, for `.between`), and a
-        `Measure` for a constraint that holds at every x.
+        A number for a bound on a functional (of the side that binds, for `.between`), an array
+        for `SampleMoments`, and a `Measure` for a constraint that holds at every x.
         """
         if isinstance(constraint, Support):
             raise ValueError(f"{constraint.name} defines the basis's domain, and has no dual")
@@ -74,7 +74,8 @@ class Fit:
         """The problem, its status, and each constraint with its value, slack and price."""
         header = {
             "status": self.status,
-            "value": f"{self.value:.9g}",
+            "primal value": f"{self.value:.10g}",
+            "dual value": f"{self.value + self.gap:.10g}" + " (local)" * (self.status != "optimal"),
             "gap": f"{self.gap:.1e}",
             "violation": f"{self.violation:.1e}",
         }

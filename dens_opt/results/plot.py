@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from .density import Density
+from .density import Density, DiscreteDensity
 
 RUG = 300  # ticks at most, at evenly spaced ranks
 
@@ -20,11 +20,17 @@ def plot_density(density: Density, data: Array, ax: Any = None) -> Any:
     margin = 0.05 * np.ptp(shown)
     lower, upper = np.clip([shown.min() - margin, shown.max() + margin], *density.support())
     x = np.union1d(bulk, np.linspace(lower, upper, 800))
-    (line,) = ax.plot(x, density.pdf(x), label="density")
-    ax.fill_between(x, density.pdf(x), color=line.get_color(), alpha=0.12, linewidth=0)
+    if isinstance(density, DiscreteDensity):
+        x = np.unique(
+            density.ppf(np.append(density.cdf(x), density.cdf(x[0]) / 2).clip(1e-9, 1 - 1e-9))
+        )
+        ax.stem(x, density.pmf(x), basefmt=" ", label="probability")
+    else:
+        (line,) = ax.plot(x, density.pdf(x), label="density")
+        ax.fill_between(x, density.pdf(x), color=line.get_color(), alpha=0.12, linewidth=0)
     if data.size:
         ticks = data[np.linspace(0, data.size - 1, min(data.size, RUG)).round().astype(int)]
         ax.vlines(ticks, 0, 0.04, "0.25", transform=ax.get_xaxis_transform(), lw=0.7, label="data")
-    ax.set(xlabel="x", ylabel="density")
+    ax.set(xlabel="x", ylabel="probability" if isinstance(density, DiscreteDensity) else "density")
     ax.set_ylim(bottom=0)
     return ax

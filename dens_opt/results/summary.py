@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..terms.functional import Bound
 from ..terms.statement import Statement
 from ..terms.support import Support
 from ..terms.term import Constraint
 from .density import Density
-from .duals import Measure
+from .duals import Dual, Measure
 
 
 class Text(str):
@@ -20,19 +22,24 @@ class Text(str):
 
 
 def summarize(
-    problem: Statement, density: Density, duals: Sequence[float | Measure], results: dict[str, str]
+    problem: Statement, density: Density, duals: Sequence[Dual], results: dict[str, str]
 ) -> Text:
     head = [("maximize", str(problem.objective)), ("basis", density.description)]
     rows = [
-        (str(constraint), *_columns(constraint, dual, density))
+        (str(part), *_columns(part, price, density))
         for constraint, dual in zip(problem.constraints, duals, strict=True)
+        for part, price in (
+            zip(constraint.bounds, dual, strict=True)
+            if isinstance(dual, np.ndarray)
+            else [(constraint, dual)]
+        )
     ]
     constraints = [("subject to", "value", "slack", "price"), *rows] if rows else []
     tables = (head, constraints, list(results.items()))
     return Text("\n\n".join(_aligned(table) for table in tables if table))
 
 
-def _columns(constraint: Constraint, dual: float | Measure, density: Density) -> tuple[str, ...]:
+def _columns(constraint: Constraint, dual: Dual, density: Density) -> tuple[str, ...]:
     if isinstance(constraint, Bound):
         value = density.evaluate(constraint.functional)
         slack = 0 if dual else max(min(value - constraint.lower, constraint.upper - value), 0)

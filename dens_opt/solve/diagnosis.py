@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..errors import InfeasibleError, UnboundedError
-from ..grid import quadrature
 from ..program.program import Solution
 from .discretization import Discretization
 
@@ -35,7 +34,7 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
     While a spike sharpens, or mass moves off, each step gains as much as the one before.
     """
     space, last = discretization.space, history[-1]
-    z, weights = quadrature.rule(discretization.grid.edges)
+    z, weights = space.measure.rule(discretization.grid.edges)
     masses = weights * space.pdf(last.coefficients, z)
     earlier = [solution for solution in history if solution.size <= last.size / 300]
     undiminished = last.size > HUGE and earlier and last.gap > max(earlier[-1].gap / 2, 1e-8)

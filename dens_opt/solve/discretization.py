@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..grid import quadrature
-from ..grid.model import Discretized, Grid, Measured, Model
+from ..grid.model import Discretized, Grid, Measured
 from ..grid.requirement import TOLERANCE, Requirement, Rows
 from ..grid.space import Space
 from ..program.expression import Expression
@@ -137,7 +137,7 @@ class Discretization:
         edges = self.grid.edges
         beyond = edges[[0, -1]] + (edges[-1] - edges[0]) * np.array([-1, 1])
         edges = quadrature.restrict(np.insert(beyond, 1, edges), self.space.domain)
-        return quadrature.rule(edges, quadrature.LOBATTO)
+        return self.space.measure.rule(edges, quadrature.LOBATTO)
 
     def _resolves(self, coefficients: Array) -> bool:
         """An exponential can hide mass between the nodes or beyond them; a second rule sees it."""
@@ -192,13 +192,16 @@ class Discretization:
         return self._measure(Measured(self.space, self.grid, coefficients))[0]
 
     def _normalized(self, coefficients: Array) -> Array:
-        mass = _mass(Measured(self.space, self.grid, coefficients))
-        return self.space.normalize(coefficients, mass.offset[0])
+        return self.space.normalize(
+            coefficients, Measured(self.space, self.grid, coefficients).mass()
+        )
 
     def nonconvex(self) -> list[Term]:
         """The user's terms that keep the problem from being convex."""
         owners = dict.fromkeys(self.imposed[place].owner for place in self.program.nonconvex())
-        terms = [self.objective if owner is None else self.constraints[owner] for owner in owners]
+        terms: list[Term] = [
+            self.objective if owner is None else self.constraints[owner] for owner in owners
+        ]
         return terms + [constraint for constraint in self.constraints if constraint.is_union]
 
 
@@ -210,15 +213,13 @@ def _imposed(space: Space, statement: Statement) -> tuple[Imposed, ...]:
     return tuple(Imposed(r, r.points, r.points, owner) for owner, r in owned)
 
 
-def _mass(model: Model) -> Expression:
-    return model.integral(lambda at: at.pdf())
-
-
 def _own(space: Space) -> list[Requirement]:
     """What makes a function of the space a density: mass 1 first, then its sign or its tails."""
-    own = [Requirement(lambda model, z: Rows(_mass(model) - 1), equality=True)]
+    own = [
+        Requirement(lambda model, z: Rows(model.integral(lambda at: at.pdf()) - 1), equality=True)
+    ]
     if not space.log:
         return own + (Pdf() >= 0).requirements(space)
-    if space.restrictions is not None:
-        own.append(Requirement(lambda model, z: Rows(model.affine(space.restrictions))))
+    if (restrictions := space.restrictions) is not None:
+        own.append(Requirement(lambda model, z: Rows(model.affine(restrictions))))
     return own

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..errors import ConvergenceError, InfeasibleError
+from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from .discretization import Discretization
 from .newton import newton
 from .refine import Result, Solver, refine
@@ -38,7 +38,7 @@ def _starts(first: Discretization) -> Iterator[Discretization]:
     if not first.space.log and (nonconvex := first.nonconvex()):
         convex = [c for c in first.constraints if not any(c is term for term in nonconvex)]
         if len(convex) < len(first.constraints) and first.program.nonconvex():
-            with suppress(ConvergenceError):
+            with suppress(ConvergenceError, UnboundedError):
                 relaxed = refine(first.under(convex), newton).check.coefficients
                 yield first.starting_at(0.99 * relaxed + 0.01 * first.guess)
     yield first

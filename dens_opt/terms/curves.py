@@ -12,12 +12,15 @@ import numpy as np
 from .. import inputs
 from ..arrays import LINE, Array, Interval, overlap
 from ..grid import quadrature
+from ..grid.local import ONE
 from ..grid.model import Facts, Model
 from ..grid.peaks import cell_points
 from ..grid.requirement import Requirement, Rows, curve_cells
 from ..grid.space import Space
 from ..inputs import primed, show, show_interval
-from ..program.expression import Expression, constant
+from ..lattice import Lattice
+from ..program.expression import Expression, apply, constant
+from ..program.integrands import EXP
 from .functional import Functional, checked_bounds, is_open, show_bounds
 from .moments import Probability
 from .term import Constraint, Term, refuse_truth, require_smoothness
@@ -112,7 +115,7 @@ class Pdf(_Derivative):
     """
 
     def per_standard(self, space: Space) -> float:
-        return space.units.scale ** -(self.derivative + 1)
+        return space.units.scale**-self.derivative / space.measure.height
 
     def values(self, model: Model, z: Array) -> Expression:
         return model.at(z).pdf(self.derivative) * self.per_standard(model.space)
@@ -152,7 +155,7 @@ class LogPdf(_Derivative):
         return Rows(excess, slope / unit, scrutiny=scrutiny)
 
     def _shift(self, model: Model) -> float:
-        return 0.0 if self.derivative else float(np.log(model.units.scale))
+        return 0.0 if self.derivative else float(np.log(model.height))
 
     def formula(self, x: str) -> str:
         return f"{primed('(log h)', self.derivative) if self.derivative else 'log h'}({x})"
@@ -202,7 +205,9 @@ class Value(Functional):
         """The point, or no point if it lies outside the support."""
         require_smoothness(self.curve, model.space, self.curve.derivative)
         lower, upper = model.space.support
-        inside = [self.x] if lower <= self.x <= upper else []
+        lattice = model.space.lattice
+        held = lower <= self.x <= upper and (not lattice or lattice.holds(np.array(self.x)))
+        inside = [self.x] if held else []
         return model.higher_side(model.units.standard(np.array(inside)))
 
     def landmarks(self, facts: Facts) -> list[float]:
@@ -251,6 +256,8 @@ def everywhere(
     """sign · (curve - limit) ≤ 0 on the region."""
     order = curve.derivative
     lower, upper = space.within(region)
+    if space.lattice and order in (1, 2) and limit == 0:
+        return _differences(curve, _lattice_points(space, region, order), sign, space.lattice)
     if order == space.degree + 1 and order <= 2 and limit == 0:
         joints = space.joints[(space.joints > lower) & (space.joints < upper)]
         return _jumps(curve, joints, sign) if joints.size else []
@@ -261,11 +268,18 @@ def everywhere(
     size = curve.size(space, 0.0 if callable(limit) else limit)
 
     def rows(model: Model, z: Array) -> Rows:
-        bound = inputs.call(limit, space.inside(z)) if callable(limit) else np.full(z.size, limit)
+        bound = (
+            inputs.call(limit, space.measure.inside(z))
+            if callable(limit)
+            else np.full(z.size, limit)
+        )
         found = curve.excess(model, z, bound)
         found = Rows(found.excess, found.slope, size, found.scrutiny)
         return found if sign > 0 else found.flipped()
 
+    if space.lattice:
+        points = _lattice_points(space, region, 0)
+        return [Requirement(rows, points)] if points.size else []
     if not edges.size:
         edges = quadrature.restrict(curve_cells(space), (lower, upper))
     # A straight piece is worst at one of its ends.
@@ -290,3 +304,38 @@ def _jumps(curve: Curve, joints: Array, sign: int) -> list[Requirement]:
         return found if sign > 0 else found.flipped()
 
     return [Requirement(rows, joints)]
+
+
+def _lattice_points(space: Space, region: Interval, order: int) -> Array:
+    """Those that have `order` successors in the region; far along a tail, ever fewer of them."""
+    assert space.lattice
+    first, last = space.lattice.indices(overlap(region, space.support))
+    start, stop = space.lattice.indices(tuple(space.units.user(space.edges[[0, -1]])))
+    tail = np.append(np.arange(1, 200), np.geomspace(200, 1e5, 30).round())
+    index = np.concatenate([start - tail[::-1], np.arange(start, stop + 1), stop + tail])
+    return space.units.standard(
+        space.lattice.point(index[(index >= first) & (index <= last - order)])
+    )
+
+
+def _differences(curve: Curve, points: Array, sign: int, lattice: Lattice) -> list[Requirement]:
+    """On a lattice, a shape is the sign of a difference, or of a second divided difference."""
+
+    def rows(model: Model, z: Array) -> Rows:
+        index = lattice.nearest(model.units.user(z))
+        x = [lattice.point(index + k) for k in range(curve.derivative + 1)]
+        at = [model.at(model.units.standard(each)) for each in x]
+        if curve.derivative == 1:
+            change = at[1].linear() - at[0].linear()
+        else:
+            values = [each.logpdf() if isinstance(curve, LogPdf) else each.pdf() for each in at]
+            share = (x[1] - x[0]) / (x[2] - x[0])
+            change = 2 * (values[0] * (1 - share) + values[2] * share - values[1])
+        logs = model.space.log if curve.derivative == 1 else isinstance(curve, LogPdf)
+        slope = constant(model.height)
+        if logs:
+            slope = ONE if curve.derivative == 2 else apply(EXP, -at[0].logpdf()) * model.height
+        found = Rows(change, slope)
+        return found if sign > 0 else found.flipped()
+
+    return [Requirement(rows, points)] if points.size else []

@@ -4,11 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..grid.model import Model
+from ..arrays import LINE, Array, Interval
+from ..grid.model import Facts, Model
+from ..lattice import Lattice
 from ..program.expression import Expression
+from ..reference import Reference
 from ..sample import Observations
 from .functional import Functional
+
+LOG_OF_ZERO = -1e4  # stands for a prior that is zero, and leaves no mass there
 
 
 class LogLikelihood(Functional):
@@ -25,17 +29,39 @@ class LogLikelihood(Functional):
         return self.observations.values
 
     def express(self, model: Model) -> Expression:
-        return model.average(self.observations, lambda at: at.logpdf()) - np.log(model.units.scale)
+        return model.average(self.observations, lambda at: at.logpdf()) - np.log(model.height)
 
     def __repr__(self) -> str:
         return "mean log h(xᵢ)"
 
 
 class Entropy(Functional):
-    """-∫ h log h. Concave in a linear basis."""
+    """-∫ h log h; with a prior q, -∫ h log(h / q). Concave in a linear basis.
+
+    prior: a SciPy distribution, a `Density` or a function, which need not have mass 1. The
+        density keeps to its support.
+    """
+
+    def __init__(self, prior: Any = None) -> None:
+        self.prior = None if prior is None else Reference(prior, "the prior")
 
     def express(self, model: Model) -> Expression:
-        return model.integral(lambda at: at.entropy()) + np.log(model.units.scale)
+        entropy = model.integral(lambda at: at.entropy()) + np.log(model.height)
+        if (prior := self.prior) is None:
+            return entropy
+
+        def log_prior(x: Array) -> Array:
+            return np.nan_to_num(prior.logpdf(x), neginf=LOG_OF_ZERO)
+
+        return entropy + model.expectation(lambda at: log_prior(at.x))
+
+    def domain(self) -> tuple[Interval, Lattice | None]:
+        if self.prior is None:
+            return LINE, None
+        return self.prior.support, Lattice(0.0, 1.0) if self.prior.discrete else None
+
+    def landmarks(self, facts: Facts) -> list[float]:
+        return [] if self.prior is None else self.prior.quantiles(np.array([0.16, 0.84])).tolist()
 
     def __repr__(self) -> str:
-        return "H(h)"
+        return "H(h)" if self.prior is None else "-KL(h ‖ prior)"

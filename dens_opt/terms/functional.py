@@ -4,18 +4,33 @@ from __future__ import annotations
 
 import numbers
 from abc import abstractmethod
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import inputs
-from ..arrays import Array
+from ..arrays import Array, Interval
 from ..grid.model import Facts, Model
 from ..grid.requirement import Requirement, Rows
 from ..grid.space import Space
+from ..grid.statistic import Statistic
 from ..inputs import show
+from ..lattice import Lattice
 from ..program.expression import Expression
 from .term import Constraint, Term, refuse_truth
+
+Anchors = Callable[["Functional"], float]
+
+
+class MomentBound(NamedTuple):
+    """lower <= E statistic(X) <= upper."""
+
+    statistic: Statistic
+    lower: float
+    upper: float
+    moves: float | None = None
+    """If the user's bound is not on the expectation but the place of the statistic's step: that."""
 
 
 class Functional(Term):
@@ -38,6 +53,23 @@ class Functional(Term):
         if self.positive and 0 < bound < excess.unit:
             return Rows(excess, size=bound)
         return Rows(excess, size=max(excess.unit, abs(float(excess.offset[0]))))
+
+    def sides(self, lower: float, upper: float, lattice: Lattice | None) -> Interval:
+        """The bounds to hand to `excess`, where the functional moves in steps."""
+        return lower, upper
+
+    def statistic(self, anchors: Anchors) -> Statistic | None:
+        """g such that the functional is E g(X), or None if there is none.
+
+        A functional that becomes one once a number of the distribution is known, as a variance
+        does with the mean, asks `anchors` for it.
+        """
+        return None
+
+    def as_moment(self, lower: float, upper: float, anchors: Anchors) -> list[MomentBound] | None:
+        """Bounds on the functional as bounds on expectations, over all distributions."""
+        g = self.statistic(anchors)
+        return None if g is None else [MomentBound(g, lower, upper)]
 
     def locate(self, value: float, facts: Facts) -> list[float]:
         """Values of x that a density with this value of the functional is likely to cover."""
@@ -112,15 +144,22 @@ class Sum(Functional):
         first, *rest = (weight * term.express(model) for weight, term in self.terms)
         return sum(rest, first) + self.constant
 
+    def statistic(self, anchors: Anchors) -> Statistic | None:
+        total = Statistic() + self.constant
+        for weight, term in self.terms:
+            if (g := term.statistic(anchors)) is None:
+                return None
+            total += g * weight
+        return total
+
+    def locate(self, value: float, facts: Facts) -> list[float]:
+        if len(self.terms) != 1:
+            return []
+        return self.terms[0][1].locate((value - self.constant) / self.terms[0][0], facts)
+
     def __repr__(self) -> str:
-        signed = [
-            (weight, str(term) if abs(weight) == 1 else f"{show(abs(weight))} {term}")
-            for weight, term in self.terms
-        ]
-        if self.constant or not signed:
-            signed.append((self.constant, show(abs(self.constant))))
-        text = " ".join(f"{'-' if weight < 0 else '+'} {body}" for weight, body in signed)
-        return text[2:] if text[0] == "+" else "-" + text[2:]
+        named = [(weight, str(term)) for weight, term in self.terms]
+        return inputs.show_sum(named + [(self.constant, "")] * bool(self.constant))
 
 
 def _as_sum(functional: Functional) -> Sum:
@@ -131,7 +170,7 @@ class Bound(Constraint):
     """lower <= F <= upper. Its dual is the slope of the optimal value in the side that binds."""
 
     def __init__(self, functional: Functional, lower: Any = -np.inf, upper: Any = np.inf) -> None:
-        self.functional = functional
+        self.functional, self.bounds = functional, (self,)
         self.lower, self.upper = checked_bounds(functional, lower, upper)
 
     __bool__ = refuse_truth
@@ -152,15 +191,17 @@ class Bound(Constraint):
         return [x for end in ends for x in self.functional.locate(end, facts)]
 
     def requirements(self, space: Space) -> list[Requirement]:
+        lower, upper = self.functional.sides(self.lower, self.upper, space.lattice)
+
         def at_most(model: Model, z: Array) -> Rows:
-            return self.functional.excess(model, self.upper)
+            return self.functional.excess(model, upper)
 
         def at_least(model: Model, z: Array) -> Rows:
-            return self.functional.excess(model, self.lower).flipped()
+            return self.functional.excess(model, lower).flipped()
 
-        if self.lower == self.upper:
+        if lower == upper:
             return [Requirement(at_most, equality=True)]
-        sides = ((at_least, self.lower), (at_most, self.upper))
+        sides = ((at_least, lower), (at_most, upper))
         return [Requirement(rows) for rows, end in sides if np.isfinite(end)]
 
     def __repr__(self) -> str:

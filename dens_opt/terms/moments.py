@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .. import inputs
+from ..arrays import Array
 from ..grid.model import Facts, Model
+from ..grid.statistic import UNIT, Opaque, Power, Statistic
 from ..inputs import raised, show
 from ..program.expression import Expression, apply
 from ..program.integrands import SQUARE
-from .functional import Functional
+from .functional import Anchors, Functional
 
 MAX_MOMENT = 64
 SCALES = np.geomspace(1e-12, 1e12, 385)
@@ -26,6 +29,9 @@ class Expectation(Functional):
     def express(self, model: Model) -> Expression:
         return model.expectation(lambda at: inputs.call(self.g, at.x))
 
+    def statistic(self, anchors: Anchors) -> Statistic:
+        return Statistic.of(Opaque(self.g))
+
     def locate(self, value: float, facts: Facts) -> list[float]:
         """Where g crosses the value, if it does so only once or twice."""
         lower, upper = facts.support
@@ -37,6 +43,26 @@ class Expectation(Functional):
 
     def __repr__(self) -> str:
         return f"E {show(self.g)}(X)"
+
+
+class Laplace(Expectation):
+    """E exp(-αX), the Laplace transform at α."""
+
+    positive = True
+
+    def __init__(self, alpha: float) -> None:
+        self.alpha = inputs.number(alpha, "alpha")
+        super().__init__(partial(_decay, self.alpha))
+
+    def statistic(self, anchors: Anchors) -> Statistic:
+        return Statistic.of(Opaque(self.g, f"exp({show(-self.alpha)} x)"))
+
+    def __repr__(self) -> str:
+        return f"E exp({show(-self.alpha)} X)"
+
+
+def _decay(alpha: float, x: Array) -> Array:
+    return np.exp(-alpha * x)
 
 
 class Moment(Functional):
@@ -52,6 +78,9 @@ class Moment(Functional):
         if self.k == 1:
             return model.expectation(lambda at: at.z) * scale + shift
         return model.expectation(lambda at: (shift + scale * at.z) ** self.k)
+
+    def statistic(self, anchors: Anchors) -> Statistic:
+        return Statistic.of(Power(self.k, self.about))
 
     def given(self, value: float, known: Facts) -> Facts:
         return replace(known, mean=value + self.about) if self.k == 1 else known
@@ -82,6 +111,9 @@ class Mean(Moment):
         super().__init__(1)
 
 
+MEAN = Mean()
+
+
 class Variance(Functional):
     """E (X - E X)².
 
@@ -98,8 +130,13 @@ class Variance(Functional):
         spread = model.expectation(lambda at: (at.z - centre) ** 2)
         return replace(spread - apply(SQUARE, mean), unit=spread.unit) * model.units.scale**2
 
+    def statistic(self, anchors: Anchors) -> Statistic:
+        return Statistic.of(Power(2, anchors(MEAN)))
+
     def locate(self, value: float, facts: Facts) -> list[float]:
-        return [] if facts.mean is None else _around(facts.mean, value)
+        return _around(
+            float(np.clip(0, *facts.support)) if facts.mean is None else facts.mean, value
+        )
 
     def __repr__(self) -> str:
         return "Var X"
@@ -117,6 +154,10 @@ class Probability(Functional):
         limits = model.units.standard(self.a), model.units.standard(self.b)
         return model.integral(lambda at: at.pdf(), limits)
 
+    def statistic(self, anchors: Anchors) -> Statistic:
+        above = Statistic.of(UNIT if np.isinf(self.a) else Power(0, self.a, truncated=True))
+        return above if np.isinf(self.b) else above + Statistic.of(Power(0, self.b, True)) * -1
+
     def landmarks(self, facts: Facts) -> list[float]:
         return [end for end in (self.a, self.b) if np.isfinite(end)]
 
@@ -125,3 +166,28 @@ class Probability(Functional):
             return f"P(X > {show(self.a)})"
         lower = "" if np.isinf(self.a) else f"{show(self.a)} < "
         return f"P({lower}X ≤ {show(self.b)})"
+
+
+class StopLoss(Functional):
+    """E max(X - k, 0): the premium of insurance with retention k, or a call with strike k."""
+
+    positive = True
+
+    def __init__(self, k: float) -> None:
+        self.k = inputs.number(k, "the retention k")
+
+    def express(self, model: Model) -> Expression:
+        z = model.units.standard(self.k)
+        return model.expectation(lambda at: at.z - z, (z, np.inf)) * model.units.scale
+
+    def statistic(self, anchors: Anchors) -> Statistic:
+        return Statistic.of(Power(1, self.k, truncated=True))
+
+    def landmarks(self, facts: Facts) -> list[float]:
+        return [self.k]
+
+    def locate(self, value: float, facts: Facts) -> list[float]:
+        return [self.k + value]
+
+    def __repr__(self) -> str:
+        return f"E {str(Power(1, self.k, truncated=True)).upper()}"

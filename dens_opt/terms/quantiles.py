@@ -3,12 +3,15 @@
 import numpy as np
 
 from .. import inputs
+from ..arrays import Interval
 from ..grid.model import Facts, Model
 from ..grid.requirement import Rows
+from ..grid.statistic import Power, Statistic
 from ..inputs import show
-from ..program.expression import Expression, apply
-from ..program.integrands import RECIPROCAL, SQUARE
-from .functional import Functional
+from ..lattice import Lattice
+from ..program.expression import Expression, apply, constant
+from ..program.integrands import RECIPROCAL, SQUARE, SQUARE_OVER
+from .functional import Anchors, Functional, MomentBound
 from .moments import Probability
 
 
@@ -24,6 +27,8 @@ class Quantile(Functional):
 
     def express(self, model: Model) -> Expression:
         def expansion(z: float) -> Expression:
+            if model.space.lattice:
+                return constant(z)
             at = model.at(np.array([z]))
             inverse = apply(RECIPROCAL, at.pdf())
             step = (self.p - model.integral(lambda at: at.pdf(), (-np.inf, z))) * inverse
@@ -34,14 +39,68 @@ class Quantile(Functional):
     def excess(self, model: Model, bound: float) -> Rows:
         lower, upper = model.space.support
         z = np.array([model.units.standard(float(np.clip(bound, lower, upper)))])
-        slope = model.at(z).pdf() / model.units.scale
+        slope = model.at(z).pdf() * (0 if model.space.lattice else 1 / model.height)
         # The smaller tail keeps its digits.
         if self.p < 0.5:
             return Rows(self.p - Probability(-np.inf, bound).express(model), slope, self.p)
         return Rows(Probability(bound, np.inf).express(model) - (1 - self.p), slope, 1 - self.p)
+
+    def sides(self, lower: float, upper: float, lattice: Lattice | None) -> Interval:
+        """With atoms, the quantile is at least q if the mass strictly below q is at most p."""
+        if lattice is None or np.isinf(lower):
+            return lower, upper
+        return float(lattice.border(lattice.indices((lower, lower))[0] - 1)), upper
+
+    def as_moment(self, lower: float, upper: float, anchors: Anchors) -> list[MomentBound]:
+        tail = 1 - self.p
+        if lower == upper:
+            return [MomentBound(_step(upper), tail, tail, upper)]
+        sides = (
+            MomentBound(_step(lower), tail, np.inf, lower),
+            MomentBound(_step(upper), -np.inf, tail, upper),
+        )
+        return [side for side, end in zip(sides, (lower, upper), strict=True) if np.isfinite(end)]
 
     def locate(self, value: float, facts: Facts) -> list[float]:
         return [value]
 
     def __repr__(self) -> str:
         return f"Q({show(self.p)})"
+
+
+def _step(x: float) -> Statistic:
+    return Statistic.of(Power(0, x, truncated=True))
+
+
+class TailMean(Functional):
+    """The mean of the upper 1 - p of the distribution: expected shortfall.
+
+    It is the least value of t + E max(X - t, 0) / (1 - p), which the p-quantile attains. It has no
+    conic form, so where it binds the status is that of a local search.
+    """
+
+    def __init__(self, p: float) -> None:
+        self.p = inputs.level(p, "the level p of a TailMean")
+        self.quantile = Quantile(self.p)
+
+    def express(self, model: Model) -> Expression:
+        tail = 1 - self.p
+
+        def expansion(z: float) -> Expression:
+            value = z + model.expectation(lambda at: at.z - z, (z, np.inf)) / tail
+            if model.space.lattice:
+                return value
+            miss = model.integral(lambda at: at.pdf(), (z, np.inf)) - tail
+            return value - apply(SQUARE_OVER, miss, model.at(np.array([z])).pdf()) / (2 * tail)
+
+        return model.at_quantile(self.p, expansion) * model.units.scale + model.units.origin
+
+    def statistic(self, anchors: Anchors) -> Statistic:
+        t = anchors(self.quantile)
+        return Statistic.of(Power(1, t, truncated=True)) * (1 / (1 - self.p)) + t
+
+    def locate(self, value: float, facts: Facts) -> list[float]:
+        return [value]
+
+    def __repr__(self) -> str:
+        return f"E[X | X > {self.quantile}]"

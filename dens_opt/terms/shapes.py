@@ -52,7 +52,7 @@ class Convex(_Sign):
 
     def requirements(self, space: Space) -> list[Requirement]:
         ends = np.array(space.within(self.region))
-        if np.isfinite(space.degree) or not space.is_flat_at(ends):
+        if space.log or space.lattice or np.isfinite(space.degree) or not space.is_flat_at(ends):
             return super().requirements(space)
         raise ValueError(
             f"{self.name} means nothing in {space.description}: whole-number cosines have zero "
@@ -133,5 +133,8 @@ class Unimodal(Regional, Constraint):
 
 
 def _middle(space: Space, lower: float, upper: float) -> float:
+    if lattice := space.lattice:
+        first, last = lattice.nearest(space.units.user(np.array([lower, upper])))
+        return float(space.units.standard(lattice.point(np.ceil((first + last) / 2))))
     inner = space.edges[(space.edges > lower) & (space.edges < upper)]
     return float(inner[inner.size // 2]) if inner.size else (lower + upper) / 2

@@ -9,6 +9,7 @@ from ..arrays import LINE, Array, Interval, overlap
 from ..errors import InfeasibleError
 from ..grid.model import Facts
 from ..inputs import show, show_interval
+from ..lattice import Lattice
 from .curves import Curve
 from .functional import Functional
 from .support import Support
@@ -34,16 +35,31 @@ class Statement(Term):
         self.objective = objective
         self.constraints = tuple(dict.fromkeys(map(_checked, listed)))
         self.require_data_within(self.support(), "the support")
+        if (lattice := self.lattice()) and not (held := lattice.holds(self.data())).all():
+            raise ValueError(
+                f"the data has {show(self.data()[~held][0])}, which is not a point of the discrete "
+                "support"
+            )
 
     def children(self) -> tuple[Term, ...]:
         return (self.objective, *self.constraints)
 
     def support(self) -> Interval:
-        stated = [c for c in self.constraints if isinstance(c, Support)]
-        lower, upper = reduce(overlap, (support.interval for support in stated), LINE)
+        lower, upper = reduce(overlap, (term.domain()[0] for term in self.walk()), LINE)
         if lower >= upper:
-            raise InfeasibleError(f"the supports {stated} have no interval in common", stated)
+            stated = [c for c in self.constraints if isinstance(c, Support)]
+            names = " and ".join(str(term) for term in self.walk() if term.domain()[0] != LINE)
+            raise InfeasibleError(f"the supports of {names} have no interval in common", stated)
         return lower, upper
+
+    def lattice(self) -> Lattice | None:
+        """That of the Support, or else that of a discrete prior."""
+        stated = [c.lattice for c in self.constraints if isinstance(c, Support) and c.lattice]
+        if len(stated) > 1:
+            raise ValueError("a problem can have only one discrete Support")
+        return next(
+            (found for term in reversed(list(self.walk())) if (found := term.domain()[1])), None
+        )
 
     def facts(self) -> Facts:
         return reduce(

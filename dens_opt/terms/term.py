@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from ..arrays import Array
+from ..arrays import LINE, Array, Interval
 from ..grid.model import Facts, Measured
 from ..grid.requirement import Requirement
 from ..grid.space import Space
+from ..lattice import Lattice
 
 
 class Term(ABC):
@@ -39,6 +40,10 @@ class Term(ABC):
         for child in self.children():
             yield from child.walk()
 
+    def domain(self) -> tuple[Interval, Lattice | None]:
+        """Where the term confines the distribution to."""
+        return LINE, None
+
     def data(self) -> Array | None:
         """The distinct observations behind this term, in increasing order."""
         return None
@@ -56,6 +61,9 @@ class Term(ABC):
 
 
 class Constraint(Term):
+    bounds: tuple[Any, ...] = ()
+    """The bounds on functionals that it consists of, if it does."""
+
     def facts(self, known: Facts) -> Facts:
         """`known`, with what this constraint settles."""
         return known
@@ -83,6 +91,11 @@ def refuse_truth(constraint: Constraint) -> NoReturn:
 
 def require_smoothness(term: Term, space: Space, order: int) -> None:
     """Refuse a term that needs a derivative which this space does not have."""
+    if order and space.lattice:
+        raise ValueError(
+            f"{term.name} means nothing on a discrete support, which has no derivatives: use a "
+            "shape such as Unimodal() or LogConcave(), or a basis with fewer cells"
+        )
     if order > space.degree:
         raise ValueError(
             f"{term.name} means nothing in a {space.description}, which is not smooth enough: "

@@ -1,0 +1,160 @@
+"""Exponential families: log h = log base + Σ u g, for given functions g."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from math import comb
+
+import numpy as np
+from numpy.polynomial import polynomial
+from scipy.linalg import solve_triangular
+
+from ..arrays import Array, Interval, Matrix
+from ..grid import quadrature
+from ..grid.measure import Units
+from ..grid.space import Space
+from ..grid.statistic import UNIT, Opaque, Piece, Power, Statistic
+from ..inputs import show_interval
+from ..lattice import Lattice
+from ..reference import Reference
+
+CELLS = 12
+DEPENDENT = 4e-15  # the share of a feature, beyond those before it, that is only rounding
+_STENCIL = np.arange(-4.0, 5)
+
+
+class FeatureSpace(Space):
+    """The constant and the statistics, recombined to be orthonormal.
+
+    Powers of x are held as powers of a centred variable, so that however nearly dependent they
+    are, their combinations are smooth to rounding error.
+    """
+
+    log = True
+
+    def __init__(
+        self,
+        statistics: Sequence[Statistic],
+        support: Interval,
+        core: Interval,
+        base: Reference | None,
+        lattice: Lattice | None,
+    ) -> None:
+        self.support, self.base, self.lattice = support, base, lattice
+        middle, radius = (core[0] + core[1]) / 2, (core[1] - core[0]) / 2
+        self.units = Units(core[0] if core[0] == support[0] else middle, radius)
+        self._middle = self.units.standard(middle)
+        statistics = [Statistic.of(UNIT), *statistics]
+        pieces = list(dict.fromkeys(piece for each in statistics for _, piece in each.terms))
+        self._others = [p for p in pieces if isinstance(p, Opaque) or p.truncated]
+        self._powers = 1 + max(p.k for p in pieces if isinstance(p, Power) and not p.truncated)
+        self.mixing = np.zeros((self._powers + len(self._others), len(statistics)))
+        """Column k is feature k in terms of the primitives."""
+        for column, statistic in zip(self.mixing.T, statistics, strict=True):
+            for weight, piece in statistic.terms:
+                column += weight * self._in_primitives(piece, middle)
+        self.transform = self.mixing
+        """The same for the functions of the space."""
+        kinks = [
+            p for p in self._others if isinstance(p, Power) and support[0] < p.about < support[1]
+        ]
+        self.degree = min((piece.k for piece in kinks), default=np.inf)
+        self.joints = np.unique(self.units.standard(np.array([piece.about for piece in kinks])))
+        self.edges = np.union1d(self.units.standard(np.linspace(*core, CELLS + 1)), self.joints)
+        self.constant = self.start = np.eye(len(statistics))[0]
+        self.description = (
+            f"exponential family with {len(statistics) - 1} feature{'s' * (len(statistics) != 2)} "
+            f"on {show_interval(support)}"
+        )
+
+    def _in_primitives(self, piece: Piece, middle: float) -> Array:
+        column = np.zeros(len(self.mixing))
+        if isinstance(piece, Opaque) or piece.truncated:
+            column[self._powers + self._others.index(piece)] = 1
+        else:
+            shift, k = middle - piece.about, piece.k
+            column[: k + 1] = [
+                comb(k, j) * shift ** (k - j) * self.units.scale**j for j in range(k + 1)
+            ]
+        return column
+
+    def orthonormal(self, z: Array, masses: Array) -> tuple[FeatureSpace, Array, Array]:
+        """The space made orthonormal under these masses, without its dependent features.
+
+        Also which features stay, and R such that all the features are the new functions @ R.
+        """
+        values = np.sqrt(masses / masses.sum())[:, None] * (self._primitives(z, 0) @ self.mixing)
+        sizes, kept = np.linalg.norm(values, axis=0), np.arange(values.shape[1])
+        while True:
+            q, r = np.linalg.qr(values[:, kept])
+            weak = np.flatnonzero(np.abs(r.diagonal()) <= DEPENDENT * sizes[kept[: len(r)]])
+            if not weak.size:
+                break
+            kept = np.delete(kept, weak[0])
+        kept, signs = kept[: len(r)], np.sign(r.diagonal())
+        factors = (q * signs).T @ values
+        factors[:, kept] = r[:, : len(r)] * signs[:, None]
+        space = copy(self)
+        space.transform = solve_triangular(
+            factors[:, kept], self.mixing[:, kept].T, trans="T", check_finite=False
+        ).T
+        space.constant = space.start = np.eye(kept.size)[0]
+        return space, kept, factors
+
+    def design(self, z: Array, derivative: int = 0) -> Matrix:
+        return self._primitives(z, derivative) @ self.transform
+
+    def offset(self, z: Array, derivative: int = 0) -> Array:
+        if self.base is None:
+            return np.zeros(z.size)
+        return self._opaque(self.base.logpdf, z, derivative)
+
+    def evaluate(self, coefficients: Array, z: Array, derivative: int = 0) -> Array:
+        weights = self.transform @ coefficients
+        # Horner's rule overflows to the right infinity, where a sum of powers would give NaN.
+        powers = weights[: self._powers]
+        powers = polynomial.polyder(powers, derivative) if derivative else powers
+        values = polynomial.polyval(z - self._middle, powers) + self.offset(z, derivative)
+        for weight, piece in zip(weights[self._powers :], self._others, strict=True):
+            if weight:
+                values += weight * self._other(piece, z, derivative)
+        return values
+
+    def noise(self, coefficients: Array) -> float:
+        if not self._others:
+            return 1e-16 * float(np.abs(self.transform @ coefficients).sum())
+        sizes = np.abs(self._primitives(quadrature.rule(self.edges[[0, -1]])[0], 0)).max(axis=0)
+        return 1e-16 * float(sizes @ np.abs(self.transform @ coefficients))
+
+    def _primitives(self, z: Array, derivative: int) -> Array:
+        powers = np.vander(z - self._middle, self._powers, increasing=True)
+        if derivative:
+            slopes = polynomial.polyder(np.eye(self._powers), derivative)
+            powers = powers[:, : len(slopes)] @ slopes
+        return np.column_stack([powers, *(self._other(p, z, derivative) for p in self._others)])
+
+    def _other(self, piece: Piece, z: Array, derivative: int) -> Array:
+        if isinstance(piece, Opaque):
+            return self._opaque(piece, z, derivative)
+        at = self.units.standard(piece.about)
+        # On the upper end of an interval a step has no width to stand on.
+        on = z >= self.measure.cut(at) if self.lattice or piece.about < self.support[1] else z > at
+        return (
+            on
+            * (z - at) ** max(piece.k - derivative, 0)
+            * (self.units.scale**piece.k)
+            * (derivative <= piece.k)
+        )
+
+    def _opaque(self, g: Callable[[Array], Array], z: Array, derivative: int) -> Array:
+        """Derivatives by nine-point differences, which shorten near an end of the support."""
+        if not derivative:
+            return g(self.measure.inside(z))
+        room = np.minimum(z - self.domain[0], self.domain[1] - z)
+        steps = np.clip(room / 50, 1e-4, 5e-3 * (1 + np.abs(z)))
+        centres = np.clip(z, self.domain[0] + 4.5 * steps, self.domain[1] - 4.5 * steps)
+        values = g(self.measure.inside((centres[:, None] + steps[:, None] * _STENCIL).ravel()))
+        fitted = polynomial.polyfit(_STENCIL, values.reshape(z.size, -1).T, _STENCIL.size - 1)
+        slopes = polynomial.polyder(fitted, derivative)
+        return polynomial.polyval((z - centres) / steps, slopes, tensor=False) / steps**derivative

@@ -1,0 +1,54 @@
+"""The points of a discrete support, numbered in increasing order."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array, Interval
+
+FUZZ = 1e-6  # of the spacing: 3 * 0.1 is on the lattice of step 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """The `listed` points, or else anchor + i * spacing for every whole i."""
+
+    anchor: float
+    spacing: float
+    """For listed points, the smallest one."""
+    listed: Array | None = None
+
+    def point(self, index: Any) -> Array:
+        """Listed points go on evenly beyond their ends, so that each has two neighbours."""
+        if self.listed is None:
+            return self.anchor + self.spacing * np.asarray(index, dtype=float)
+        inside = np.clip(index, 0, self.listed.size - 1).astype(int)
+        return self.listed[inside] + self.spacing * (index - inside)
+
+    def floor(self, x: Any) -> Array:
+        """The index of the last point at or below x."""
+        if self.listed is None:
+            return np.floor((x - self.anchor) / self.spacing + FUZZ)
+        return np.searchsorted(self.listed, x + FUZZ * self.spacing, "right") - 1.0
+
+    def indices(self, interval: Interval) -> Interval:
+        """Of the first and the last point in the interval; either may be infinite."""
+        first = self.floor(interval[0] - 2 * FUZZ * self.spacing) + 1
+        return float(first), float(self.floor(interval[1]))
+
+    def points(self, interval: Interval) -> Array:
+        first, last = self.indices(interval)
+        return self.point(np.arange(first, last + 1))
+
+    def border(self, index: Any) -> Array:
+        """Halfway from a point to the next."""
+        return (self.point(index) + self.point(index + 1)) / 2
+
+    def nearest(self, x: Any) -> Array:
+        """The index of the nearest point."""
+        below = self.floor(x)
+        return below + (x > self.border(below))
+
+    def holds(self, x: Array) -> Array:
+        return np.abs(self.point(self.nearest(x)) - x) <= FUZZ * self.spacing

@@ -95,7 +95,7 @@ def decreasing_fourier(x):
     slopes = -RATES * np.sin(np.outer(GRID[1:-1], RATES))
     constraints = [u[0] == 1 / END, slopes @ u <= 0, np.cos(END * RATES) @ u >= 0]
     if solved(cp.sum(cp.log(np.cos(np.outer(x, RATES)) @ u)) / x.size, constraints):
-        return lambda t: np.cos(np.outer(t, RATES)) @ u.value
+        return lambda t: np.cos(np.multiply.outer(t, RATES)) @ u.value
 
 
 # Relative violations, from nothing but the density's values h on FINE.
@@ -135,7 +135,9 @@ class Case:
 
     def violation(self, pdf):
         h = pdf(FINE)
-        return max(self.excess(h), abs(integrate.simpson(h, x=FINE) - 1), -h.min() / h.max())
+        # This rule crowds its nodes at the knots, where a log spline can fall off a cliff.
+        cells = integrate.tanhsinh(pdf, EDGES[:-1], EDGES[1:], minlevel=7)
+        return max(self.excess(h), abs(cells.integral.sum() - 1), -h.min() / h.max())
 
 
 FALLING, HUMPED = stats.expon(scale=2), stats.gamma(3)

@@ -16,10 +16,10 @@ days = np.loadtxt(folder / "strikes.csv")  # public domain; the file gives the c
 
 # %% [markdown]
 # The data are real, and the knowledge is an illustration: a strike ends within a year, longer ones
-# are rarer, the mean is 45 to 60 days (this sample's is 42.7), and the density is smooth.
+# are rarer, the mean is 48 to 60 days (this sample's is 42.7), and the density is smooth.
 
 # %%
-mean = do.Mean().between(45, 60)
+mean = do.Mean().between(48, 60)
 problem = do.Problem(
     do.Spline(cells=20),
     do.LogLikelihood(days),

@@ -35,6 +35,7 @@ def test_the_quickstart_solves_both_ways_and_saves_its_plot(capsys):
     fit = names["fit"]
     assert names["days"].size == 62
     assert fit.status == "optimal"
+    assert fit.dual(names["mean"]) < 0
     assert names["form"].problem.value == pytest.approx(fit.value, abs=1e-6)
     assert fit.summary() in capsys.readouterr().out
     assert Path("quickstart.png").read_bytes().startswith(b"\x89PNG")

@@ -7,13 +7,21 @@ from typing import Any
 class InfeasibleError(Exception):
     """No density satisfies the constraints.
 
-    `conflict` holds the user's own constraint objects that clash. `proven` is False if the problem
+    `conflict` is a minimal set of the user's own constraint objects that clash, given the support.
+    Where no distribution at all meets them, `certificate` is a function of x that is never negative
+    and whose expectation they force below zero. `proven` is False if the problem
     is not convex, so that only a local search has failed.
     """
 
-    def __init__(self, message: str, conflict: Sequence[Any] = (), proven: bool = True) -> None:
+    def __init__(
+        self,
+        message: str,
+        conflict: Sequence[Any] = (),
+        proven: bool = True,
+        certificate: Any = None,
+    ) -> None:
         super().__init__(message)
-        self.conflict, self.proven = list(conflict), proven
+        self.conflict, self.proven, self.certificate = list(conflict), proven, certificate
 
 
 class UnboundedError(Exception):

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .bases.basis import Basis, Setting
 from .bases.spline import LogSpline, Spline
-from .errors import InfeasibleError, UnboundedError
+from .errors import ConvergenceError, InfeasibleError, UnboundedError
 from .grid.space import Space
 from .results.fit import Fit
-from .solve import routes
+from .solve import conflict, routes
 from .solve.discretization import Discretization
-from .solve.refine import Result
 from .solve.search import search
 from .terms.functional import Functional
 from .terms.statement import Statement
@@ -23,6 +24,8 @@ from .terms.term import Constraint, Term
 
 if TYPE_CHECKING:
     from .results.cvxpy_form import CvxpyForm
+
+RICH_CELLS = 80
 
 
 class Problem(Statement):
@@ -45,7 +48,39 @@ class Problem(Statement):
 
         Raises `InfeasibleError`, `UnboundedError` or `ConvergenceError` if there is none.
         """
-        return Fit.of(self, self._result(solver))
+        try:
+            return Fit.of(self, search(self._discretization(), solver))
+        except InfeasibleError as error:
+            raise self._explained(error) from None
+        except (UnboundedError, ConvergenceError):
+            # Mass also runs off, or a solver stalls, in search of what does not exist.
+            anywhere = conflict.feasibility(self)
+            if anywhere is None or anywhere.feasible:
+                raise
+            raise conflict.no_distribution(self) from None
+
+    def _explained(self, error: InfeasibleError) -> InfeasibleError:
+        space = self._discretization().space
+        supports = [c for c in self.constraints if isinstance(c, Support)]
+
+        def optimum(
+            space: Space, objective: Functional, constraints: Sequence[Constraint]
+        ) -> float:
+            if objective is conflict.NOTHING and not space.log and self.data().size:
+                objective = self.objective  # A likelihood is a constraint too: no zero at a datum.
+            first = Discretization.first(space, Statement(objective, [*supports, *constraints]))
+            return search(first, None).check.value
+
+        richer = self._setting()
+        richer = (LogSpline if np.isinf(self.support()).any() else Spline)(cells=RICH_CELLS).space(
+            replace(
+                richer, data=np.empty(0), landmarks=np.append(self.all_landmarks(), richer.extent())
+            )
+        )
+        richer.lattice = space.lattice
+        return conflict.explain(
+            self, error, space.description, partial(optimum, space), partial(optimum, richer)
+        )
 
     @np.errstate(all="ignore")
     def to_cvxpy(self) -> CvxpyForm:
@@ -84,21 +119,16 @@ class Problem(Statement):
             f"{remedy}. solve() handles it as it is"
         )
 
-    def _discretization(self) -> Discretization:
+    def _setting(self) -> Setting:
         data = self.data()
         landmarks = self.all_landmarks() if data.size < 2 else np.empty(0)
-        space = self.basis.space(Setting(self.support(), data, landmarks, self.lattice()))
+        return Setting(self.support(), data, landmarks, self.lattice())
+
+    def _discretization(self) -> Discretization:
+        space = self.basis.space(self._setting())
         space.lattice = self.lattice()
         self.require_data_within(space.support, f"the span of {self.basis},")
         return Discretization.first(space, self)
-
-    def _result(self, solver: str | None) -> Result:
-        first = self._discretization()
-
-        def solve(constraints: Sequence[Constraint]) -> Result:
-            return routes.solve(first.under(constraints), solver)
-
-        return search(self.constraints, solve)
 
     def __repr__(self) -> str:
         return f"{super().__repr__()}\n{'over':12}{self.basis}"

@@ -84,7 +84,7 @@ class FeatureSpace(Space):
 
         Also which features stay, and R such that all the features are the new functions @ R.
         """
-        values = np.sqrt(masses / masses.sum())[:, None] * (self._primitives(z, 0) @ self.mixing)
+        values = np.sqrt(masses / masses.sum())[:, None] * self.features(z)
         sizes, kept = np.linalg.norm(values, axis=0), np.arange(values.shape[1])
         while True:
             q, r = np.linalg.qr(values[:, kept])
@@ -104,6 +104,10 @@ class FeatureSpace(Space):
 
     def design(self, z: Array, derivative: int = 0) -> Matrix:
         return self._primitives(z, derivative) @ self.transform
+
+    def features(self, z: Array) -> Array:
+        """The constant and the statistics themselves (columns)."""
+        return self._primitives(z, 0) @ self.mixing
 
     def offset(self, z: Array, derivative: int = 0) -> Array:
         if self.base is None:

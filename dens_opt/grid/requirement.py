@@ -49,6 +49,13 @@ class Requirement:
     part: int = 0
     """Which bound it belongs to, of a constraint that has several."""
 
+    def holds(self, model: Measured) -> bool:
+        if self.points.size:
+            return not self.violations(model)[0].size
+        rows = self.rows(model, self.points)
+        excess = np.abs(rows.excess.offset) if self.equality else rows.excess.offset
+        return bool((excess <= TOLERANCE * rows.size).all())
+
     def violations(self, model: Measured, above: float = TOLERANCE) -> tuple[Array, Array]:
         """The places where a curve is locally worst, and by how much it fails there."""
 

@@ -52,7 +52,7 @@ Piece = Power | Opaque
 UNIT = Power(0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Statistic:
     """Σ weight · piece(x)."""
 
@@ -82,7 +82,7 @@ class Statistic:
     def breaks(self) -> list[float]:
         return [p.about for _, p in self.terms if isinstance(p, Power) and p.truncated]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         largest = max((abs(weight) for weight, _ in self.terms), default=0)
-        kept = [(w, str(piece)) for w, piece in self.terms if abs(w) > 1e-12 * largest]
+        kept = [(w, str(piece)) for w, piece in self.terms if abs(w) > 1e-7 * largest]
         return inputs.show_sum(kept, digits=7)

@@ -14,6 +14,7 @@ from ..grid.space import Space
 from ..terms.fit import Entropy
 from ..terms.functional import Functional
 from ..terms.moments import Expectation, Mean, Moment, Variance
+from ..terms.term import Constraint
 
 CHUNK = 1 << 14  # points handled at a time, which bounds the memory used
 
@@ -107,6 +108,19 @@ class Density:
         return float(functional.express(self._model()).offset[0])
 
     @np.errstate(all="ignore")
+    def _satisfies(self, constraint: Constraint) -> bool:
+        """Whether the constraint is known to hold, to the tolerance of the check."""
+        model = self._model()
+        if np.isfinite(self._space.degree) and not self._space.lattice:
+            return False
+        try:
+            return all(
+                r.holds(model) for r in constraint.requirements(self._space)
+            ) and not constraint.branches(model)
+        except ValueError:
+            return False
+
+    @np.errstate(all="ignore")
     def mode(self) -> float:
         """Where the density is highest."""
         space, edges = self._space, self._model().edges
@@ -146,7 +160,7 @@ class Density:
 
 
 class DiscreteDensity(Density):
-    """A distribution on a lattice. `pmf` is another name for `pdf`, which is zero between points."""
+    """A distribution on a lattice. `pmf` and `pdf` are the same, and zero between points."""
 
     def pdf(self, x: Any) -> Any:
         return np.exp(self.logpdf(x))

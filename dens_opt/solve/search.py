@@ -2,21 +2,22 @@
 
 import heapq
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..errors import ConvergenceError, InfeasibleError
 from ..grid.model import Measured
 from ..terms.term import Constraint
+from . import routes
+from .discretization import Discretization
 from .refine import Result
 
 MAX_NODES = 500
 
 
-def search(
-    constraints: Sequence[Constraint], solve: Callable[[Sequence[Constraint]], Result]
-) -> Result:
+def search(first: Discretization, solver: str | None) -> Result:
     """Best bound first, so the first relaxation whose solution satisfies everything is the best."""
+    constraints = first.constraints
     queue: list[tuple[float, int, Result]] = []
     order, proven = itertools.count(), True
     nodes: list[Sequence[Constraint]] = [constraints]
@@ -24,7 +25,7 @@ def search(
     while next(order) < MAX_NODES:
         for node in nodes:
             try:
-                result = solve(node)
+                result = routes.solve(first.under(node), solver)
             except InfeasibleError as error:
                 if node is constraints:
                     raise

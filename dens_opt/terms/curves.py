@@ -221,7 +221,7 @@ class CurveBound(Constraint):
     """lower(x) ≤ curve(x) ≤ upper(x) at every x of the curve's range."""
 
     def __init__(self, curve: Curve, lower: Limit, upper: Limit) -> None:
-        self.curve = curve
+        self.curve, self.of_logarithm = curve, isinstance(curve, LogPdf)
         low, high = checked_bounds(
             curve, -np.inf if callable(lower) else lower, np.inf if callable(upper) else upper
         )

@@ -54,6 +54,10 @@ class Functional(Term):
             return Rows(excess, size=bound)
         return Rows(excess, size=max(excess.unit, abs(float(excess.offset[0]))))
 
+    def limits(self, support: Interval) -> Interval:
+        """Bounds that it keeps for every distribution on the support."""
+        return 0.0 if self.positive else -np.inf, np.inf
+
     def sides(self, lower: float, upper: float, lattice: Lattice | None) -> Interval:
         """The bounds to hand to `excess`, where the functional moves in steps."""
         return lower, upper

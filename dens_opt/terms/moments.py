@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import inputs
-from ..arrays import Array
+from ..arrays import Array, Interval
 from ..grid.model import Facts, Model
 from ..grid.statistic import UNIT, Opaque, Power, Statistic
 from ..inputs import raised, show
@@ -110,6 +110,9 @@ class Mean(Moment):
     def __init__(self) -> None:
         super().__init__(1)
 
+    def limits(self, support: Interval) -> Interval:
+        return support
+
 
 MEAN = Mean()
 
@@ -153,6 +156,9 @@ class Probability(Functional):
     def express(self, model: Model) -> Expression:
         limits = model.units.standard(self.a), model.units.standard(self.b)
         return model.integral(lambda at: at.pdf(), limits)
+
+    def limits(self, support: Interval) -> Interval:
+        return 0.0, 1.0
 
     def statistic(self, anchors: Anchors) -> Statistic:
         above = Statistic.of(UNIT if np.isinf(self.a) else Power(0, self.a, truncated=True))

@@ -61,6 +61,9 @@ class Quantile(Functional):
         )
         return [side for side, end in zip(sides, (lower, upper), strict=True) if np.isfinite(end)]
 
+    def limits(self, support: Interval) -> Interval:
+        return support
+
     def locate(self, value: float, facts: Facts) -> list[float]:
         return [value]
 
@@ -98,6 +101,9 @@ class TailMean(Functional):
     def statistic(self, anchors: Anchors) -> Statistic:
         t = anchors(self.quantile)
         return Statistic.of(Power(1, t, truncated=True)) * (1 / (1 - self.p)) + t
+
+    def limits(self, support: Interval) -> Interval:
+        return support
 
     def locate(self, value: float, facts: Facts) -> list[float]:
         return [value]

@@ -68,6 +68,7 @@ class LogConcave(_Sign):
     """
 
     curve, sign, word = LogPdf(2), 1, "log-concave"
+    of_logarithm = True
 
 
 class Unimodal(Regional, Constraint):

@@ -43,7 +43,7 @@ class Roughness(Functional):
 
     def __init__(self, order: int = 2, log: bool = False) -> None:
         self.order = inputs.whole(order, "the order of a Roughness", 1, 5)
-        self.log = bool(log)
+        self.log = self.of_logarithm = bool(log)
 
     def express(self, model: Model) -> Expression:
         require_smoothness(self, model.space, self.order)

@@ -18,6 +18,9 @@ class Term(ABC):
 
     __array_ufunc__ = None  # so that `np.float64(2) * term` reaches the term
 
+    of_logarithm = False
+    """Whether it is simplest in a log basis."""
+
     @abstractmethod
     def __repr__(self) -> str:
         """The term as mathematics."""

@@ -1,0 +1,1 @@
+"""Questions about all distributions, not those of one basis: linear programs over mixtures."""

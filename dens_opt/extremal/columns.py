@@ -1,0 +1,264 @@
+"""The greatest expectation over a region, by a linear program to which components are added.
+
+Its dual is a certificate: a combination of the constrained functions that lies above the
+objective's. What that still misses between the components tried is added to the bound.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linprog
+
+from ..arrays import Array
+from ..errors import ConvergenceError
+from ..grid import quadrature
+from ..grid.peaks import peaks
+from ..grid.statistic import Opaque, Statistic
+from ..terms.functional import MomentBound
+from .mixture import ATOM, Component, Family, Mixture
+from .region import Region
+
+FAR = 1e9  # scales
+TOLERANCE = 1e-9
+PRICE = 1e5  # of a missed bound, which relaxes the program and so errs outward
+MAX_ROUNDS = 25
+_HIGHS = {
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+    "presolve": False,
+}
+
+
+@dataclass(frozen=True)
+class Extreme:
+    value: float
+    """An upper bound on the supremum; -inf if nothing satisfies the bounds."""
+    shortfall: float = 0.0
+    """By how much the bounds are missed at best, relative to their scales."""
+    certificate: Statistic | None = None
+    distribution: Mixture | None = None
+    remote: bool = False
+    """Whether it leans on the furthest components that were tried."""
+
+    @property
+    def feasible(self) -> bool:
+        return self.shortfall <= TOLERANCE
+
+
+class Columns:
+    def __init__(
+        self,
+        region: Region,
+        objective: Statistic,
+        bounds: Sequence[MomentBound],
+        mode: float | None,
+        far: float = FAR,
+    ) -> None:
+        self.region, self.mode, self.far = region, mode, far
+        self.statistics = [objective, *(bound.statistic for bound in bounds)]
+        pieces = [piece for each in self.statistics for _, piece in each.terms]
+        self.opaque = [piece for piece in pieces if isinstance(piece, Opaque)]
+        # Users' functions may be singular at an end, so they are evaluated just inside it.
+        ends = np.array(region.support)
+        inset = np.maximum(region.scale / far, np.spacing(np.abs(np.nan_to_num(ends))))
+        self.inner = ends + inset * [1, -1] * bool(self.opaque and not region.lattice)
+        sample = self._raw(np.linspace(*region.core, 41)[1:-1])
+        self.levels = np.median(sample, axis=1)
+        self.spreads = np.abs(sample - self.levels[:, None]).mean(axis=1)
+        self.spreads[self.spreads == 0] = 1
+        limits = np.reshape([(bound.lower, bound.upper) for bound in bounds], (-1, 2))
+        self.limits = (limits - self.levels[1:, None]) / self.spreads[1:, None]
+        self.edges = self._edges()
+        self.families = [f for f in region.families(mode) if self._cells(f).size]
+
+    def _raw(self, x: Array) -> Array:
+        inside = np.clip(x, *self.inner)
+        return np.clip([statistic(inside) for statistic in self.statistics], -1e200, 1e200)
+
+    def _functions(self, x: Array) -> Array:
+        return (self._raw(x) - self.levels[:, None]) / self.spreads[:, None]
+
+    def _edges(self) -> Array:
+        edges = self.region.grid(40, self.far, 2)
+        for g in self.opaque if not self.region.lattice else ():
+            near = quadrature.restrict(self.region.grid(40, 1e3, 2), tuple(self.inner))
+            edges = np.append(
+                edges, quadrature.adapt(lambda x: np.arcsinh(g(x)), near, floor=1e-12)[0]
+            )
+        breaks = np.array([x for statistic in self.statistics for x in statistic.breaks])
+        edges = np.concatenate([edges, breaks, np.nextafter(breaks, np.inf)])
+        return np.unique(np.clip(edges, *self.region.support))
+
+    def _cells(self, family: Family) -> Array:
+        """The edges within the family's range. A component next to its anchor is an atom."""
+        lower, upper = family.ends
+        gap = max(1e-12 * self.region.scale, 1e3 * np.spacing(abs(family.anchor)))
+        lower, upper = (
+            lower + gap * (lower == family.anchor),
+            upper - gap * (upper == family.anchor),
+        )
+        return (
+            np.array([lower]) if lower == upper else quadrature.restrict(self.edges, (lower, upper))
+        )
+
+    def _columns(self, family: Family, t: Array) -> Array:
+        """Mass, objective and bounded functions. A far component is scaled down to a direction."""
+        columns = np.vstack([np.ones(t.size), family.means(self._functions, t, self.edges)])
+        return columns if self._shaped_lattice else columns / np.abs(columns).max(axis=0)
+
+    @property
+    def _shaped_lattice(self) -> bool:
+        return bool(self.region.lattice) and (self.mode is not None or self.region.convex)
+
+    def solve(self, exact: bool = True) -> Extreme:
+        """Unless `exact`, only on the first components, which gives an estimate and no bound."""
+        if not self.families:
+            return Extreme(-np.inf, 1.0)
+        ends = [self._first(family) for family in self.families]
+        price = PRICE if self.statistics[0].terms else 1.0
+        for _ in range(MAX_ROUNDS):
+            matrix = np.hstack(
+                [self._columns(*each) for each in zip(self.families, ends, strict=True)]
+            )
+            solved = self._linear_program(matrix, ends[0], price)
+            if solved is None:
+                return Extreme(np.inf)
+            weights, prices, value, shortfall = solved
+            better = (
+                [self._better(f, prices) for f in self.families]
+                if exact and not self._shaped_lattice
+                else []
+            )
+            missed = max((gains.max(initial=0) for _, gains in better), default=0.0)
+            added = [np.setdiff1d(t, old) for (t, _), old in zip(better, ends, strict=False)]
+            if missed <= TOLERANCE * max(1, np.abs(prices).max() / 1e3) or not any(
+                t.size for t in added
+            ):
+                break
+            ends = [self._with(old, new) for old, new in zip(ends, added, strict=True)]
+        else:
+            raise ConvergenceError("the bound did not settle: try fewer moments, or wider bands")
+        outward = (missed + 10 * TOLERANCE) * max(weights.sum(), 1)
+        return self._extreme(
+            ends, weights * matrix[0], weights, prices, value + outward, shortfall, outward
+        )
+
+    def _first(self, family: Family) -> Array:
+        if not self.region.lattice:
+            return self._cells(family)
+        points = self.region.lattice_points(self.edges)
+        return (
+            points
+            if self._shaped_lattice
+            else np.unique(points[np.searchsorted(points[:-1], self.edges)])
+        )
+
+    def _with(self, ends: Array, places: Array) -> Array:
+        """Each place joins with a cluster round it, since the best place moves."""
+        if self.region.lattice:
+            return np.union1d(ends, places)
+        after = np.searchsorted(ends, places).clip(1, ends.size - 1)
+        return np.union1d(ends, np.append(places, np.linspace(ends[after - 1], ends[after], 12)))
+
+    def _better(self, family: Family, prices: Array) -> tuple[Array, Array]:
+        """The components that gain most at these prices, and their gains."""
+
+        def gain(t: Array) -> Array:
+            return prices @ self._columns(family, t)
+
+        if self.region.lattice:
+            points = self.region.lattice_points(self.edges)
+            gains = np.pad(gain(points), 1, constant_values=-np.inf)
+            best = (gains[1:-1] > np.maximum(gains[:-2], 0)) & (gains[1:-1] >= gains[2:])
+            return points[best], gains[1:-1][best]
+        cells = self._cells(family)
+        t, gains = (
+            peaks(gain, cells, TOLERANCE / 10, TOLERANCE / 10)
+            if cells.size > 1
+            else (cells[:0],) * 2
+        )
+        best = np.argsort(-gains)[: 4 * len(self.statistics)]
+        return t[best], gains[best]
+
+    def _linear_program(
+        self, matrix: Array, x: Array, price: float
+    ) -> tuple[Array, Array, float, float] | None:
+        """Weights, the prices of the matrix's rows, value and shortfall; None if unbounded."""
+        signs = np.tile([-1.0, 1.0], len(self.limits))
+        sides = np.flatnonzero(np.isfinite(self.limits.ravel()))
+        rows = signs[sides, None] * matrix[2 + sides // 2]
+        rows, limits = (
+            np.column_stack([rows, -np.ones(sides.size)]),
+            (signs * self.limits.ravel())[sides],
+        )
+        if self._shaped_lattice:
+            shape = self.region.differences(x, self.mode)
+            shape.resize(shape.shape[0], x.size + 1)
+            rows, limits = sparse.vstack([rows, shape]), np.append(limits, np.zeros(shape.shape[0]))
+        cost, mass = np.append(-matrix[1], price), np.append(matrix[0], 0)[None]
+        result = linprog(cost, rows, limits, mass, [1.0], method="highs-ds", options=_HIGHS)
+        if result.status == 3:
+            return None
+        if result.status:
+            raise ConvergenceError(f"the linear program of a bound failed: {result.message}")
+        prices = np.zeros(len(matrix))
+        prices[:2] = result.eqlin.marginals[0], 1
+        np.add.at(prices, 2 + sides // 2, signs[sides] * result.ineqlin.marginals[: sides.size])
+        return result.x[:-1], prices, -result.fun, float(result.x[-1])
+
+    def _extreme(
+        self,
+        ends: list[Array],
+        masses: Array,
+        weights: Array,
+        prices: Array,
+        value: float,
+        shortfall: float,
+        outward: float,
+    ) -> Extreme:
+        scale, level = self.spreads[0], self.levels[0]
+        certificate = Statistic() + (level + scale * (outward - prices[0]))
+        for k, statistic in enumerate(self.statistics[1:], 1):
+            certificate += (statistic + -self.levels[k]) * (
+                -prices[k + 1] * scale / self.spreads[k]
+            )
+        families = [family for family, t in zip(self.families, ends, strict=True) for _ in t]
+        t, used = np.concatenate(ends), np.flatnonzero(weights > 1e-12)
+        remote = np.abs(t[used] - np.mean(self.region.core)) > np.sqrt(self.far) * self.region.scale
+        remote &= np.isinf(
+            np.array(self.region.support)[(t[used] > self.region.core[1]).astype(int)]
+        )
+        mixture = Mixture([self._component(families[i], t[i], masses[i]) for i in used])
+        return Extreme(level + scale * value, shortfall, certificate, mixture, bool(remote.any()))
+
+    def _component(self, family: Family, t: float, mass: float) -> Component:
+        if family.kind == ATOM or abs(t - family.anchor) < 1e-9 * self.region.scale:
+            return Component(float(mass), ATOM, float(t), float(t))
+        return Component(float(mass), family.kind, family.anchor, float(t))
+
+
+def supremum(
+    region: Region, objective: Statistic, bounds: Sequence[MomentBound], mode: float | None
+) -> Extreme:
+    """No cut-off decides it: a value that leans on the furthest components is solved for again."""
+    columns = partial(Columns, region, objective, bounds, mode)
+    first = columns()
+    found = first.solve()
+    if not found.feasible or np.isinf(found.value) or not (found.remote or first.opaque):
+        return found
+    further = columns(FAR**2).solve().value
+    if further > found.value + 1e-3 * first.spreads[0]:
+        return Extreme(np.inf)
+    found = replace(found, value=max(found.value, further))
+    if not found.remote:
+        return found
+    near = columns(1e3).solve()
+    attained = (
+        near.feasible and not near.remote and near.value >= found.value - 1e-7 * first.spreads[0]
+    )
+    return replace(found, distribution=near.distribution if attained else None)

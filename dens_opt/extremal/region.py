@@ -1,0 +1,118 @@
+"""The distributions that a support and shapes allow, as families of components."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import LINE, Array, Interval, Matrix, overlap
+from ..bases.basis import Setting
+from ..lattice import Lattice
+from ..terms.moment_problem import is_moment
+from ..terms.shapes import Convex, Decreasing, Increasing, Unimodal
+from ..terms.statement import Statement
+from ..terms.support import Support
+from ..terms.term import Constraint
+from .mixture import ATOM, TRIANGLE, UNIFORM, Family
+
+SHAPED_POINTS = 3000
+
+
+def is_taken(constraint: Constraint) -> bool:
+    shape = isinstance(constraint, Increasing | Decreasing | Convex | Unimodal)
+    whole = shape and getattr(constraint, "region", None) == LINE
+    return whole or isinstance(constraint, Support) or is_moment(constraint)
+
+
+@dataclass(frozen=True)
+class Region:
+    support: Interval
+    lattice: Lattice | None
+    core: Interval
+    """Where most of the mass is likely to be."""
+    modes: Interval | None
+    """The range of the mode, if there has to be one."""
+    convex: bool
+
+    @staticmethod
+    def of(statement: Statement) -> Region:
+        for constraint in statement.constraints:
+            if not is_taken(constraint):
+                raise ValueError(
+                    f"bounds cannot take {constraint.name}: it takes Support, bounds on moments, "
+                    "probabilities, quantiles and tail means, and Increasing, Decreasing, Convex "
+                    "and Unimodal on the whole support. Optimize within a basis with Problem"
+                )
+        support, lattice, constraints = (
+            statement.support(),
+            statement.lattice(),
+            statement.constraints,
+        )
+        marks = np.array(
+            [x for c in constraints for t in c.walk() for x in t.landmarks(statement.facts())]
+        )
+        if np.unique(marks).size < 2:
+            marks = statement.all_landmarks()
+        shaped = {c: modes for c in constraints if (modes := _modes(c, support))}
+        modes = reduce(overlap, shaped.values(), support) if shaped else None
+        convex = any(isinstance(c, Convex) for c in constraints)
+        if modes and (modes[0] > modes[1] or (convex and modes not in [(e, e) for e in support])):
+            names = " with ".join([c.name for c in shaped] + ["Convex"] * convex)
+            raise ValueError(f"bounds cannot combine {names} on this support: state one shape")
+        if lattice and (modes or convex) and not np.ptp(lattice.indices(support)) < SHAPED_POINTS:
+            raise ValueError(f"bounds takes a shape on at most {SHAPED_POINTS} discrete points")
+        return Region(support, lattice, Setting(support, np.empty(0), marks).core(), modes, convex)
+
+    @property
+    def scale(self) -> float:
+        return (self.core[1] - self.core[0]) / 5
+
+    def grid(self, cells: int, far: float, ratio: float) -> Array:
+        """Even in the core, and growing by `ratio` beyond it, to `far` scales."""
+        steps = self.scale * (ratio ** np.arange(1, np.log(far) / np.log(ratio) + 1) - 1)
+        x = np.concatenate(
+            [self.core[0] - steps, np.linspace(*self.core, cells + 1), self.core[1] + steps]
+        )
+        x = np.append(np.clip(x, *self.support), [end for end in self.support if np.isfinite(end)])
+        return np.unique(x)
+
+    def families(self, mode: float | None) -> list[Family]:
+        lower, upper = self.support
+        if self.lattice or (mode is None and not self.convex):
+            return [Family(ATOM, np.nan, self.support)]
+        if not self.convex:
+            assert mode is not None
+            sides = [Family(UNIFORM, mode, ends) for ends in ((lower, mode), (mode, upper))]
+            return [side for side in sides if np.isfinite(mode) and side.ends[0] < side.ends[1]]
+        peaks = [end for end in self.support if np.isfinite(end) and mode in (None, end)]
+        flat = [Family(UNIFORM, lower, (upper, upper))] if np.isfinite(upper - lower) else []
+        return [Family(TRIANGLE, peak, self.support) for peak in peaks] + flat
+
+    def lattice_points(self, edges: Array) -> Array:
+        """All of a finite lattice; of an infinite one, those near the core or an edge."""
+        assert self.lattice
+        first, last = self.lattice.indices(self.support)
+        if np.isfinite(last - first):
+            return self.lattice.points(self.support)
+        middle = self.lattice.floor(np.mean(self.core))
+        near = (self.lattice.floor(edges)[:, None] + np.arange(-1, 3)).ravel()
+        return self.lattice.point(
+            np.unique(np.append(middle + np.arange(-2e4, 2e4), near).clip(first, last))
+        )
+
+    def differences(self, x: Array, mode: float | None) -> Matrix:
+        """Rows D of the shape of a discrete distribution on the points x: D @ masses <= 0."""
+        steps = sparse.eye_array(x.size - 1, x.size, k=1) - sparse.eye_array(x.size - 1, x.size)
+        signs = np.zeros(x.size - 1) if mode is None else (x[:-1] >= mode) - 1.0 * (x[1:] <= mode)
+        slopes = sparse.csr_array(sparse.diags_array(np.diff(x).min() / np.diff(x)) @ steps)
+        bends = [slopes[:-1] - slopes[1:]] * self.convex
+        return sparse.vstack([sparse.diags_array(signs) @ steps, *bends], format="csr")
+
+
+def _modes(constraint: Constraint, support: Interval) -> Interval | None:
+    if isinstance(constraint, Increasing | Decreasing):
+        return (support[isinstance(constraint, Increasing)],) * 2
+    return constraint.modes if isinstance(constraint, Unimodal) else None

@@ -1,0 +1,1 @@
+"""One-line answers to common questions."""

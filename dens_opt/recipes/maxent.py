@@ -1,0 +1,205 @@
+"""Maximum entropy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy.optimize import root
+
+from .. import inputs
+from ..arrays import Array
+from ..bases.basis import Setting
+from ..bases.features import FeatureSpace
+from ..bases.loglinear import LogLinear
+from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..grid.model import Grid, Measured
+from ..problem import Problem
+from ..results.density import Density, DiscreteDensity, density_of
+from ..results.duals import Dual, Measure, of_bounds
+from ..results.fit import Fit
+from ..solve import conflict
+from ..solve.exponential import Family, exponential_family
+from ..terms.fit import Entropy
+from ..terms.functional import Bound, Functional, MomentBound
+from ..terms.moment_problem import is_moment, moment_bounds, open_anchors
+from ..terms.statement import Statement
+from ..terms.support import Support
+from ..terms.term import Constraint
+from .settle import settle
+
+
+@dataclass(frozen=True, eq=False)
+class ExponentialFit(Fit):
+    """A fit of the form h(x) = prior(x) · exp(-Σ λₖ gₖ(x)) / Z."""
+
+    multipliers: Array = field(repr=False)
+    """λ, in the order of the constraints. Each is also the dual of its bound on E gₖ(X)."""
+    log_partition: float = field(repr=False)
+    """ln Z."""
+    _moments: tuple[MomentBound, ...] = field(repr=False)
+    _setting: Setting = field(repr=False)
+
+    @property
+    def features(self) -> list[Any]:
+        """The functions gₖ."""
+        return [moment.statistic for moment in self._moments]
+
+    @np.errstate(all="ignore")
+    def dual_function(self, multipliers: Any) -> float:
+        """ln Z(λ) + λ · d: never below the entropy, and equal to it at `multipliers`.
+
+        For a band, d is the upper end where λ is positive and the lower end where it is negative.
+        """
+        given = inputs.vector(multipliers, "the multipliers")
+        if given.size != len(self._moments):
+            raise ValueError(f"there are {len(self._moments)} multipliers, not {given.size}")
+        ends = [
+            m.upper if each > 0 else m.lower for m, each in zip(self._moments, given, strict=True)
+        ]
+        setting, prior = self._setting, self.problem.objective.prior
+        space = FeatureSpace(self.features, setting.support, setting.core(), prior, setting.lattice)
+        coefficients = -np.append(0, given)
+        peak = space.evaluate(coefficients, space.measure.rule(space.edges)[0]).max()
+        mass = Measured(space, Grid(space.edges), coefficients - peak * space.constant).mass()
+        log_partition = (
+            np.log(np.nan_to_num(mass, nan=np.inf, posinf=np.inf) * space.measure.height) + peak
+        )
+        return float(log_partition + given @ np.where(given == 0, 0, ends))
+
+
+@np.errstate(all="ignore")
+def maxent(*constraints: Constraint, prior: Any = None) -> Fit:
+    """The density of greatest entropy, or the nearest to a prior, that satisfies the constraints.
+
+    With bounds on expectations alone the answer is exact: an `ExponentialFit`. With shapes, curves
+    or smoothness bounds it is a spline, refined until the entropy settles.
+    """
+    entropy = Entropy(prior)
+    statement = Statement(entropy, constraints)
+    others = [c for c in statement.constraints if not is_moment(c) and not isinstance(c, Support)]
+    relaxed = Statement(entropy, [c for c in statement.constraints if c not in others])
+    try:
+        exact = _exact(relaxed)
+    except (UnboundedError, ConvergenceError):
+        if not others:
+            raise
+        return settle(statement, None)
+    if not others:
+        return exact
+    if not all(exact.density._satisfies(constraint) for constraint in others):
+        return settle(statement, exact.density)
+    duals = dict(zip(relaxed.constraints, exact._duals, strict=True))
+    return replace(
+        exact,
+        problem=Problem(exact.problem.basis, entropy, statement.constraints),
+        _duals=tuple(duals[c] if c in duals else _idle(c) for c in statement.constraints),
+    )
+
+
+def _idle(constraint: Constraint) -> Dual:
+    if constraint.bounds:
+        return of_bounds(constraint, np.zeros(len(constraint.bounds)))
+    return Measure(np.empty(0), np.empty(0))
+
+
+def _exact(statement: Statement) -> ExponentialFit:
+    entropy = statement.objective
+    assert isinstance(entropy, Entropy)
+    setting = Setting(
+        statement.support(), statement.data(), statement.all_landmarks(), statement.lattice()
+    )
+    anchors = open_anchors(statement)
+
+    @cache
+    def feasible() -> bool:
+        found = conflict.feasibility(statement)
+        return found is None or found.feasible
+
+    def solve(values: Array) -> tuple[list[tuple[Bound, MomentBound]], Family]:
+        moments = moment_bounds(
+            statement, dict(zip(anchors, values.tolist(), strict=True)).__getitem__
+        )
+        moments = [(bound, m) for bound, m in moments if np.isfinite([m.lower, m.upper]).any()]
+        return moments, exponential_family(
+            [m for _, m in moments], setting, entropy.prior, feasible
+        )
+
+    try:
+        moments, family = solve(_fixed_point(solve, anchors, setting))
+    except (InfeasibleError, ConvergenceError) as error:
+        if not feasible():
+            raise conflict.no_distribution(statement) from None
+        if isinstance(error, ConvergenceError):
+            raise
+        raise conflict.only_atoms(statement) from None
+    density = _density(family)
+    slopes: dict[Bound, float] = {}
+    for (bound, moment), multiplier in zip(moments, family.multipliers, strict=True):
+        slopes[bound] = slopes.get(bound, 0.0) + _slope(moment, multiplier, density)
+    duals = tuple(
+        of_bounds(c, np.array([slopes.get(bound, 0.0) for bound in c.bounds]))
+        if c.bounds
+        else _idle(c)
+        for c in statement.constraints
+    )
+    basis = LogLinear([m.statistic for _, m in moments], entropy.prior and entropy.prior.source)
+    return ExponentialFit(
+        density,
+        family.entropy,
+        "locally_optimal" if anchors else "optimal",
+        family.gap,
+        family.violation,
+        family.coefficients,
+        Problem(basis, entropy, statement.constraints),
+        duals,
+        family.multipliers,
+        family.log_partition,
+        tuple(moment for _, moment in moments),
+        setting,
+    )
+
+
+def _density(family: Family) -> Density:
+    return density_of(family.space, family.coefficients, family.edges)
+
+
+def _fixed_point(solve: Any, anchors: list[Functional], setting: Setting) -> Array:
+    """Values of the anchors that the density solved with them reproduces."""
+    lower, upper = setting.extent()
+    middle, width = (lower + upper) / 2, upper - lower
+    if not anchors:
+        return np.empty(0)
+
+    def drift(offsets: Array) -> Array:
+        density = _density(solve(middle + width * offsets)[1])
+        return (
+            np.array([density.evaluate(anchor) for anchor in anchors]) - middle
+        ) / width - offsets
+
+    for start in (0.0, -0.3, 0.3, -0.48, 0.48):
+        offsets = np.full(len(anchors), start)
+        try:
+            for _ in range(4):
+                offsets += (moved := drift(offsets))
+            if np.abs(moved).max() > 1e-10:
+                offsets = root(drift, offsets, options={"xtol": 1e-11, "eps": 1e-12, "factor": 1}).x
+            if np.abs(drift(offsets)).max() <= 1e-8:
+                return middle + width * offsets
+        except (InfeasibleError, ConvergenceError):
+            continue
+    raise ConvergenceError(
+        f"no consistent value of {' and '.join(map(str, anchors))} was found, on which a Variance or "
+        "TailMean depends: state it as a constraint"
+    )
+
+
+def _slope(moment: MomentBound, multiplier: float, density: Density) -> float:
+    """Moving a quantile's bound moves a step of the density, and ln Z by the step's height."""
+    if moment.moves is None:
+        return float(multiplier)
+    if isinstance(density, DiscreteDensity):
+        return 0.0
+    return float(density.pdf(moment.moves) * -np.expm1(-abs(multiplier)) * np.sign(multiplier))

@@ -1,0 +1,82 @@
+"""Maximum entropy under shapes and curves: splines of ever more cells, until the value settles."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..bases.basis import Basis, Setting
+from ..bases.spline import LogSpline, Spline
+from ..errors import ConvergenceError, InfeasibleError
+from ..problem import Problem
+from ..results.density import Density
+from ..results.fit import Fit
+from ..terms.moment_problem import moment_bounds
+from ..terms.statement import Statement
+
+CELLS = (16, 32, 64, 128, 256)
+SETTLED = 1e-6
+
+
+def settle(statement: Statement, pilot: Density | None) -> Fit:
+    """`pilot` meets the bounds on expectations, and shows where the mass is.
+
+    The last change in value is added to the result's gap.
+    """
+    best: Fit | None = None
+    for cells in CELLS:
+        problem = Problem(
+            _basis(statement, pilot, cells), statement.objective, statement.constraints
+        )
+        try:
+            fit = problem.solve()
+        except (InfeasibleError, ConvergenceError) as error:
+            hopeless = isinstance(error, InfeasibleError) and error.certificate is not None
+            if best is None and (hopeless or cells >= CELLS[2]):
+                raise
+            if best is None:
+                continue
+            break
+        change = np.inf if best is None else abs(fit.value - best.value)
+        better = fit if best is None or fit.value > best.value else best
+        best, pilot = replace(better, gap=fit.gap + change), fit.density
+        if change <= SETTLED:
+            break
+    if best is None or not best.gap <= 1e-2:
+        raise ConvergenceError(
+            "the entropy did not settle as the basis grew: solve a Problem in a basis of your choice"
+        )
+    return best
+
+
+def _basis(statement: Statement, pilot: Density | None, cells: int) -> Basis:
+    """A `Spline` where it makes the problem convex; a `LogSpline` for tails and log shapes."""
+    support, lattice = statement.support(), statement.lattice()
+    setting = Setting(support, statement.data(), statement.all_landmarks(), lattice)
+    lower, upper = setting.core() if pilot is None else pilot.ppf([1e-7, 1 - 1e-7])
+    fills = 3 * (upper - lower) >= support[1] - support[0]
+    logs = any(term.of_logarithm for term in statement.walk())
+    kind = Spline if fills and not logs else LogSpline
+    if fills:
+        lower, upper = support
+    if lattice:
+        first, last = lattice.indices((lower, upper))
+        index = np.unique(np.linspace(first, last, int(min(last - first, 8 * cells)) + 1).round())
+        return kind(degree=1, knots=lattice.point(index), span=(lower, upper))
+    knots = np.linspace(lower, upper, cells + 1)
+    if pilot is not None:
+        # Half of the knots follow the mass.
+        x = np.linspace(lower, upper, 2001)
+        knots = np.interp(np.linspace(0, 2, cells + 1), pilot.cdf(x) + np.linspace(0, 1, x.size), x)
+    return kind(
+        knots=_with_breaks(knots[1:-1], statement, (upper - lower) / cells), span=(lower, upper)
+    )
+
+
+def _with_breaks(knots: Array, statement: Statement, width: float) -> Array:
+    """The answer may jump or bend where a constrained function does: short cells let it."""
+    moments = moment_bounds(statement, lambda _: np.nan)
+    breaks = np.array([x for _, m in moments for x in m.statistic.breaks if np.isfinite(x)])
+    short = (breaks[:, None] + width * 1e-3 * np.array([-1.5, -0.5, 0.5, 1.5])).ravel()
+    clear = (np.abs(knots[:, None] - breaks) > width / 20).all(axis=1)
+    return np.append(knots[clear], short)

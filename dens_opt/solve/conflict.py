@@ -1,0 +1,162 @@
+"""An infeasible problem, explained: which constraints clash, by how much, and the proof."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..extremal.columns import Extreme
+from ..extremal.region import is_taken
+from ..extremal.worst_case import worst_case
+from ..grid.statistic import Statistic
+from ..inputs import show
+from ..terms.functional import Bound, Functional, Sum
+from ..terms.statement import Statement
+from ..terms.support import Support
+from ..terms.term import Constraint
+
+NOTHING = Sum(())
+MAX_EXPLAINED = 3  # bounds whose reach is reported
+
+Constraints = Sequence[Constraint]
+Optimum = Callable[[Functional, Constraints], float]
+"""The greatest value of a functional under constraints; it raises `InfeasibleError` if none."""
+
+
+def feasibility(statement: Statement) -> Extreme | None:
+    """Whether any distribution at all satisfies those constraints that can be asked about."""
+    taken = [constraint for constraint in statement.constraints if is_taken(constraint)]
+    with suppress(ValueError, ConvergenceError):
+        return worst_case(Statement(NOTHING, [*taken, *_prior_support(statement)]), 1)
+    return None
+
+
+def _prior_support(statement: Statement) -> list[Constraint]:
+    domains = (term.domain() for term in statement.objective.walk())
+    own = any(isinstance(c, Support) and c.lattice for c in statement.constraints)
+    return [
+        Support(*ends, step=lattice.spacing if lattice and not own else None)
+        for ends, lattice in domains
+    ]
+
+
+def no_distribution(statement: Statement) -> InfeasibleError:
+    """For a statement that `feasibility` has found impossible."""
+    ground = _supports(statement) + _prior_support(statement)
+
+    def optimum(objective: Functional, constraints: Constraints) -> float:
+        found = worst_case(Statement(objective, [*ground, *constraints]), 1)
+        if not found.feasible:
+            raise InfeasibleError("")
+        return found.value
+
+    candidates = [c for c in statement.constraints if is_taken(c) and c not in ground]
+    conflict = _minimal(candidates, optimum)
+    proof = worst_case(Statement(NOTHING, [*ground, *conflict]), 1)
+    lines = [
+        f"no density can satisfy {_listed(conflict, statement)}.",
+        *_reaches(conflict, optimum),
+    ]
+    certificate = None
+    if proof.certificate is not None:
+        certificate = _tidied(proof.certificate)
+        shaped = any(not constraint.bounds for constraint in conflict)
+        lines.append(
+            f"Certificate: {certificate} ≥ 0 {'on average under every such shape' if shaped else 'on the support'}, "
+            "yet these bounds make its expectation negative."
+        )
+    if proof.shortfall < 1e-4:
+        lines.append(
+            "The miss is tiny, as when values have been rounded: state each with its precision, "
+            "as F.between(value - error, value + error)."
+        )
+    return InfeasibleError("\n".join(lines), conflict, certificate=certificate)
+
+
+def only_atoms(statement: Statement) -> InfeasibleError:
+    """For bounds on the very edge of what is possible."""
+    conflict = [c for c in statement.constraints if not isinstance(c, Support)]
+    return InfeasibleError(
+        f"no density can satisfy {_listed(conflict, statement)}: only a distribution with atoms "
+        "comes near these bounds. Widen them with .between",
+        conflict,
+    )
+
+
+def explain(
+    statement: Statement, error: InfeasibleError, basis: str, optimum: Optimum, richer: Optimum
+) -> InfeasibleError:
+    """For a problem that has no solution in its basis. `richer` solves in a far larger one."""
+    anywhere = feasibility(statement)
+    if anywhere is not None and not anywhere.feasible:
+        return no_distribution(statement)
+    candidates = [c for c in statement.constraints if not isinstance(c, Support)]
+    named = [c for c in candidates if c in error.conflict]
+    conflict = _minimal(named if _clashes(named, optimum) else candidates, optimum)
+    found = "there is" if error.proven else "a local search found"
+    lines = [f"{found} no density in {basis} that satisfies {_listed(conflict, statement)}."]
+    lines += _reaches(conflict, optimum)
+    if (anywhere is not None and all(map(is_taken, conflict))) or not _clashes(conflict, richer):
+        lines.append(
+            "Other distributions can, but this basis cannot: try more cells or terms, a wider "
+            "span, or another basis."
+        )
+    else:
+        lines.append("A far larger basis has none either, so probably no density can do this.")
+    return InfeasibleError("\n".join(lines), conflict, error.proven)
+
+
+def _supports(statement: Statement) -> list[Constraint]:
+    return [constraint for constraint in statement.constraints if isinstance(constraint, Support)]
+
+
+def _listed(conflict: Constraints, statement: Statement) -> str:
+    where = " and ".join(map(str, _supports(statement)))
+    names = " and ".join(each.name for each in conflict) or "the objective's own needs"
+    return f"{names} with {where}" if where else f"{names} on the whole line (no Support is stated)"
+
+
+def _clashes(constraints: Constraints, optimum: Optimum) -> bool:
+    try:
+        optimum(NOTHING, constraints)
+    except InfeasibleError:
+        return True
+    except (ConvergenceError, UnboundedError, ValueError):
+        pass  # Without a verdict, the constraint under test stays in the conflict.
+    return False
+
+
+def _minimal(constraints: Constraints, optimum: Optimum) -> list[Constraint]:
+    """Drop each constraint, the last first, without which the rest still clash."""
+    kept = list(constraints)
+    for constraint in reversed(constraints):
+        rest = [other for other in kept if other is not constraint]
+        if _clashes(rest, optimum):
+            kept = rest
+    return kept
+
+
+def _reaches(conflict: Constraints, optimum: Optimum) -> list[str]:
+    """How far a bound would have to move, if the others stay."""
+    lines = []
+    for bound in [each for each in conflict if isinstance(each, Bound)][-MAX_EXPLAINED:]:
+        rest = [other for other in conflict if other is not bound]
+        for sign, wanted, word in ((1, bound.lower, "most"), (-1, bound.upper, "least")):
+            with suppress(InfeasibleError, UnboundedError, ConvergenceError, ValueError):
+                reach = (
+                    sign * optimum(sign * bound.functional, rest) if np.isfinite(wanted) else np.nan
+                )
+                if sign * reach < sign * wanted:
+                    digits = int(np.clip(3 + np.log10(abs(wanted / (wanted - reach)) + 1), 5, 15))
+                    lines.append(
+                        f"{bound.functional} can reach at {word} {show(reach, digits)}, so its bound "
+                        f"{show(wanted)} must move by {abs(wanted - reach):.3g}."
+                    )
+    return lines
+
+
+def _tidied(certificate: Statistic) -> Statistic:
+    """Scaled so that the largest weight is 1."""
+    largest = max(abs(weight) for weight, _ in certificate.terms)
+    return Statistic(tuple((w / largest, piece) for w, piece in certificate.terms))

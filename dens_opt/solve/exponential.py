@@ -1,0 +1,298 @@
+"""Maximum entropy under bounds on expectations, solved exactly through its dual.
+
+The answer is h = prior · exp(-Σ λ g) / Z(λ), where λ minimizes ln Z(λ) + λ · d. The dual is solved
+in orthonormal features, on a stretch of the support that grows until nothing lies beyond it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from ..arrays import Array
+from ..bases.basis import Setting
+from ..bases.features import FeatureSpace
+from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..grid import quadrature
+from ..grid.local import Local
+from ..grid.model import Grid, Measured
+from ..program.expression import Expression, apply
+from ..program.integrands import EXP
+from ..program.program import Condition, Outcome, Program, Solution
+from ..reference import Reference
+from ..terms.functional import MomentBound
+from .newton import newton
+
+MAX_ROUNDS = 80
+TOLERANCE = 1e-9
+FAR = 1e12  # cores
+COLLAPSED = -30.0  # an entropy, in standard units, that only a point mass approaches
+
+
+@dataclass(frozen=True)
+class Family:
+    """The member of the exponential family that meets the bounds."""
+
+    space: FeatureSpace
+    coefficients: Array
+    edges: Array
+    multipliers: Array
+    """λ, one for each bound."""
+    entropy: float
+    log_partition: float
+    gap: float
+    violation: float
+
+    def expect(self, bound: MomentBound) -> float:
+        model = Measured(self.space, Grid(self.edges), self.coefficients)
+        return float(model.expectation(lambda at: bound.statistic(at.x)).offset[0])
+
+
+class Dual:
+    """The dual on one grid, in features that are orthonormal under the current density.
+
+    Its variables are the coefficients of those features, then the multipliers of bands on features
+    that depend on the others, then a bound on the cost of each two-sided band.
+    """
+
+    def __init__(
+        self, raw: FeatureSpace, limits: Array, edges: Array, logs: Callable[[Array], Array]
+    ) -> None:
+        """`limits` has a row (lower, upper) for each feature, the constant first."""
+        self.edges, self.limits = edges, limits
+        z, self.weights = raw.measure.rule(edges)
+        shape = logs(z) + np.log(self.weights)
+        masses = np.exp(shape - shape.max())
+        self.space, kept, factors = raw.orthonormal(
+            z, masses + 1e-20 * self.weights / self.weights.sum()
+        )
+        self.size = kept.size
+        self.design, self.offset = self.space.design(z), self.space.offset(z) + np.log(self.weights)
+        self.start = self.design.T @ (masses / masses.sum() * np.nan_to_num(shape - self.offset))
+        bands = np.flatnonzero(limits[:, 0] < limits[:, 1])
+        spare = np.setdiff1d(bands, kept)
+        self.two_sided = bands[np.isfinite(limits[bands]).all(axis=1)]
+        self.one_sided = np.setdiff1d(bands, self.two_sided)
+        self.extra = spare.size + self.two_sided.size
+        inverse = solve_triangular(factors[:, kept], np.eye(self.size), check_finite=False)
+        self.to_raw = np.zeros((len(limits), self.size + self.extra))
+        """The variables' share in the coefficient of each feature, which is -λ."""
+        self.to_raw[kept, : self.size] = inverse
+        columns = self.size + np.arange(spare.size)
+        norms = np.linalg.norm(factors[:, spare], axis=0) + 1e-300
+        self.to_raw[kept[:, None], columns] = -inverse @ factors[:, spare] / norms
+        self.to_raw[spare, columns] = 1 / norms
+        middle = np.nanmean(np.where(np.isfinite(limits), limits, np.nan), axis=1)
+        self.gain = middle @ self.to_raw
+        # A triangular solve keeps the moments to rounding error; the inverse would not.
+        self.gain[: self.size] = solve_triangular(
+            factors[:, kept], middle[kept], trans="T", check_finite=False
+        )
+        self.gain[self.size + spare.size :] = -1
+
+    @cached_property
+    def program(self) -> Program:
+        """Maximize the mean of log h that the bounds imply, with mass 1."""
+        logs = Expression(self.offset, np.pad(self.design, ((0, 0), (0, self.extra))))
+        conditions = [Condition(apply(EXP, logs).total(np.ones(self.offset.size)) - 1, True, False)]
+        signs = np.where(np.isinf(self.limits[self.one_sided, 0]), 1, -1)[:, None]
+        costs = np.eye(self.gain.size)[self.gain.size - self.two_sided.size :]
+        halves = (
+            np.ptp(self.limits[self.two_sided], axis=1)[:, None] / 2 * self.to_raw[self.two_sided]
+        )
+        rows = np.vstack([signs * self.to_raw[self.one_sided], halves - costs, -halves - costs])
+        if rows.size:
+            rows /= np.abs(rows).max(axis=1, keepdims=True) + 1e-300
+            conditions.append(Condition(Expression(np.zeros(len(rows)), rows), elastic=False))
+        objective = Expression(np.zeros(1), self.gain[None])
+        return Program(objective, conditions, self._normalized, self._resolves)
+
+    def _normalized(self, variables: Array, mass: float) -> Array:
+        return np.append(variables[0] - np.log(mass), variables[1:])
+
+    @cached_property
+    def _second_rule(self) -> tuple[Array, Array]:
+        z, weights = self.space.measure.rule(self.edges, quadrature.LOBATTO)
+        return self.space.design(z), self.space.offset(z) + np.log(weights)
+
+    def _resolves(self, variables: Array) -> bool:
+        design, offset = self._second_rule
+        return bool(abs(np.exp(design @ variables[: self.size] + offset).sum() - 1) < 1e-2)
+
+    def solve(self, multipliers: Array) -> Solution:
+        """From the current density, whose multipliers these are."""
+        start = np.append(self.start, np.zeros(self.extra))
+        start[self.gain.size - self.two_sided.size :] = (
+            np.abs(multipliers[self.two_sided]) * np.ptp(self.limits[self.two_sided], axis=1) / 2
+        )
+        start[0] -= (self.design @ self.start + self.offset).max()
+        return newton(self.program, start)
+
+
+def exponential_family(
+    bounds: Sequence[MomentBound],
+    setting: Setting,
+    prior: Reference | None,
+    feasible: Callable[[], bool],
+) -> Family:
+    """`feasible` says whether any distribution meets the bounds; it is asked only in trouble."""
+    # Of features that depend on each other the later ones go, so equalities come first.
+    order = sorted(range(len(bounds)), key=lambda k: bounds[k].lower < bounds[k].upper)
+    found = _Solver([bounds[k] for k in order], setting, prior, feasible).run()
+    return replace(found, multipliers=found.multipliers[np.argsort(order).astype(int)])
+
+
+class _Solver:
+    def __init__(
+        self,
+        bounds: list[MomentBound],
+        setting: Setting,
+        prior: Reference | None,
+        feasible: Callable[[], bool],
+    ) -> None:
+        self.bounds, self.setting, self.prior, self.feasible = bounds, setting, prior, feasible
+        statistics = [bound.statistic for bound in bounds]
+        self.raw = FeatureSpace(statistics, setting.support, setting.core(), prior, setting.lattice)
+        self.limits = np.array([(1.0, 1.0), *((bound.lower, bound.upper) for bound in bounds)])
+
+    def run(self) -> Family:
+        raw, edges = self.raw, self.raw.edges
+        logs, multipliers = raw.offset, np.zeros(len(self.limits))
+        face_tried, entropies = False, []
+        for _ in range(MAX_ROUNDS):
+            dual = Dual(raw, self.limits, edges, logs)
+            solution = dual.solve(multipliers)
+            space, coefficients = dual.space, solution.coefficients[: dual.size]
+            multipliers = -dual.to_raw @ solution.coefficients
+            logs = partial(space.evaluate, coefficients)
+            entropy = -float(dual.gain @ solution.coefficients)
+            if solution.beyond is not None:
+                edges = space.measure.adapt(
+                    partial(space.pdf, solution.beyond[: dual.size]), edges, noise=1e-6
+                )[0]
+                if entropy > COLLAPSED / 3:
+                    continue
+            if solution.outcome is not Outcome.SOLVED:
+                if not self.feasible():
+                    raise InfeasibleError("")
+                if entropy > COLLAPSED and solution.outcome is Outcome.UNFINISHED:
+                    continue
+                # The stretch is too short, or too coarse, to hold any density that meets the bounds.
+                if (wider := self._wider(edges)).size == edges.size or np.ptp(edges) > 1e6:
+                    break
+                edges, logs, multipliers = wider, raw.offset, 0 * multipliers
+                continue
+            model = Measured(space, Grid(edges), coefficients)
+            if abs(model.mass() - 1) < 0.5 and np.isfinite(_spread(model)):
+                finer = model.refined().edges
+                family = self._checked(dual, solution, finer, multipliers, entropy)
+                if family.violation <= TOLERANCE:
+                    return family
+                if finer.size == edges.size and not self.feasible():
+                    raise InfeasibleError("")
+                edges = finer
+                continue
+            if not face_tried and np.isinf(raw.support).any():
+                face_tried = True
+                if found := self._on_face():
+                    return found
+            entropies.append(entropy)
+            if np.ptp(edges) > FAR and np.isinf(raw.support).any():
+                if entropies[-1] - entropies[-2] < 1e-3:
+                    break
+                raise UnboundedError(
+                    "the entropy is infinite: it rises without limit as the mass spreads out. State a finite Support, or bound a moment such as Variance()"
+                )
+            edges = self._wider(edges)
+            z, weights = raw.measure.rule(edges)
+            if not np.exp(logs(z)) @ weights < 10:
+                logs, multipliers = raw.offset, 0 * multipliers
+        if entropy <= COLLAPSED / 3:
+            raise InfeasibleError("atoms")
+        raise ConvergenceError(
+            "the exponential family could not be solved to full precision. The moments lie very near the edge "
+            "of what is possible: state bands with .between, fewer moments, or a finite Support"
+        )
+
+    def _wider(self, edges: Array) -> Array:
+        """Three times as far on each side, and ever more once that has not been enough."""
+        width = edges[-1] - edges[0]
+        steps = width * (2.0 ** np.arange(-2, 2 + np.log2(max(width / 300, 1))))
+        wider = np.concatenate([edges[0] - steps[::-1], edges, edges[-1] + steps])
+        return quadrature.restrict(wider, self.raw.domain)
+
+    def _checked(
+        self, dual: Dual, solution: Solution, edges: Array, multipliers: Array, entropy: float
+    ) -> Family:
+        """The moments of the user's own functions, on the finer grid."""
+        space, coefficients = dual.space, solution.coefficients[: dual.size]
+        z, weights = space.measure.rule(quadrature.subdivide(edges, 2))
+        masses = space.pdf(coefficients, z) * weights
+        z, masses = z[masses > 0], masses[masses > 0]
+        values = space.features(z)
+        means = masses @ values
+        misses = np.maximum(self.limits[:, 0] - means, means - self.limits[:, 1])
+        # Each must hold relative to its feature's spread, as far as rounding lets it.
+        sizes = masses @ np.abs(values - means) + 1e-5 * (masses @ np.abs(values)) + 1e-300
+        sizes[0] = 1
+        # Residuals of nearly dependent features can all be tiny while the density is wrong.
+        before = np.exp(dual.design @ coefficients + dual.offset) @ dual.design
+        moved = np.abs(masses @ space.design(z) - before).max()
+        slack = (self.limits[:, 0] < self.limits[:, 1]) & (misses < -1e-7 * sizes)
+        multipliers = np.where(slack & (np.abs(multipliers) * sizes < 1e-6), 0, multipliers)
+        return Family(
+            space,
+            space.normalize(coefficients, means[0]),
+            edges,
+            multipliers[1:],
+            entropy + np.log(space.measure.height),
+            multipliers[0] + np.log(space.measure.height),
+            solution.gap,
+            max(float((misses / sizes).max()), moved - 100 * space.noise(coefficients), 0),
+        )
+
+    def _on_face(self) -> Family | None:
+        """The answer if the fastest-growing feature has multiplier 0, the edge of the dual's domain.
+
+        Then the other bounds settle the density. If it misses this one on the side that a
+        vanishing mass far away can make up for, the supremum is approached and never attained.
+        """
+        if not self.bounds:
+            return None
+        ends = np.array([-1.0, 1.0])[np.isinf(self.raw.support)]
+        near, far = (self.raw.features(distance * ends)[:, 1:] for distance in (1e3, 1e6))
+        growth = np.nan_to_num(np.abs(far) / (np.abs(near) + 1e-300), nan=np.inf).max(axis=0)
+        top = int(growth.argmax())
+        if growth[top] < 1.01:
+            return None
+        rest = self.bounds[:top] + self.bounds[top + 1 :]
+        try:
+            found = _Solver(rest, self.setting, self.prior, lambda: True).run()
+        except (UnboundedError, ConvergenceError, InfeasibleError):
+            return None
+        bound, value = self.bounds[top], found.expect(self.bounds[top])
+        size = found.expect(bound._replace(statistic=lambda x: np.abs(bound.statistic(x) - value)))
+        missing = float(np.clip(value, bound.lower, bound.upper)) - value
+        if abs(missing) <= TOLERANCE * size:
+            return replace(found, multipliers=np.insert(found.multipliers, top, 0))
+        if (missing * far[:, top] > 0).any() and self.feasible():
+            raise UnboundedError(
+                f"the supremum {found.entropy:.7g} of the entropy is not attained: the density that "
+                f"meets the other constraints has E {bound.statistic} = {value:.7g}, and the rest is made up "
+                "by ever less mass, ever further out. State a finite Support, or bound a higher moment"
+            )
+        return None
+
+
+def _spread(model: Measured) -> float:
+    """Measuring it finds a grid on which every feature is integrated."""
+
+    def squares(at: Local) -> Array:
+        functions = model.space.design(at.z)
+        return np.sqrt((functions**2).sum(axis=1)) + functions.sum(axis=1) / 10
+
+    return float(model.expectation(squares).offset[0])

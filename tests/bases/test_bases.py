@@ -15,7 +15,7 @@ def fitted(basis, *known, objective=LIKELIHOOD):
 
 
 @pytest.mark.parametrize(
-    "support", [(-np.inf, np.inf), (0, np.inf), (-np.inf, 4), (-50, 50)], ids=str
+    "support", [(-np.inf, np.inf), (0, np.inf), (-np.inf, 4), (-10, 10)], ids=str
 )
 @pytest.mark.parametrize("basis", [do.Spline(), do.LogSpline(), do.Fourier()], ids=str)
 def test_every_basis_has_working_defaults(basis, support):
@@ -60,6 +60,12 @@ def test_a_linear_basis_lives_on_its_span(kind):
         fitted(kind(span=(1, 2)))
     with pytest.raises(ValueError, match="span"):
         fitted(kind(), do.Mean() == 0, objective=do.Entropy())
+
+
+def test_a_wild_outlier_does_not_make_a_spline_unbounded():
+    data = np.append(DATA, 1e9)
+    density = fitted(do.Spline(), objective=do.LogLikelihood(data))
+    assert density.cdf(10) == approx(120 / 121, abs=0.01)
 
 
 def test_a_log_spline_has_tails_beyond_its_data():

@@ -9,6 +9,7 @@ from pytest import approx
 from scipy import stats
 
 import dens_opt as do
+from tests import independent as ind
 from tests.examples import BASES, solved
 
 KNOWN = {
@@ -136,3 +137,23 @@ def test_a_jump_at_the_end_of_the_support_adds_no_fisher_information():
 
 def test_an_expectation_that_diverges_is_not_given_a_finite_value():
     assert pair("exponential")[0].expect(np.exp) == np.inf
+
+
+def test_an_expectation_survives_overflow_where_the_density_is_negligible():
+    assert pair("exponential")[0].expect(lambda x: np.exp(0.48 * x)) == approx(25, rel=1e-5)
+
+
+def test_a_far_probability_agrees_with_the_survival_function():
+    density = pair("normal")[0]
+    assert density.evaluate(do.Probability(23, np.inf)) == approx(density.sf(23), rel=1e-7, abs=0)
+
+
+@pytest.mark.parametrize("name", ["exponential", "uniform"])
+def test_new_data_outside_the_support_have_no_likelihood(name):
+    assert pair(name)[0].evaluate(do.LogLikelihood([-1, 2])) == -np.inf
+
+
+@pytest.mark.parametrize("basis", BASES)
+def test_no_point_is_higher_than_the_mode(basis):
+    density = solved(basis, "likelihood").density
+    assert density.pdf(density.mode()) >= density.pdf(ind.points(density)).max() * (1 - 1e-9)

@@ -1,6 +1,7 @@
 """Problems with no answer raise an error that gives the cause."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -45,10 +46,18 @@ def test_an_infeasible_error_keeps_its_conflict_between_processes():
     assert str(pickle.loads(pickle.dumps(caught.value)).conflict) == str(caught.value.conflict)
 
 
-def test_no_density_increases_for_ever():
-    with pytest.raises((do.InfeasibleError, ValueError), match="ncreasing"):
-        known = [do.Support(0, np.inf), do.Increasing()]
-        do.Problem(do.LogSpline(), do.LogLikelihood(DATA), known).solve()
+@pytest.mark.parametrize(
+    "constraint", [do.Increasing().on(0, np.inf), do.Decreasing(), do.Pdf() >= 0.01], ids=str
+)
+def test_a_constraint_that_needs_infinite_mass_is_named(constraint):
+    with pytest.raises((do.InfeasibleError, ValueError), match=re.escape(str(constraint))):
+        do.Problem(do.LogSpline(), do.LogLikelihood(DATA), [constraint]).solve()
+
+
+@pytest.mark.parametrize("constraint", [do.Cdf().on(5, 6) <= 0.5, do.Pdf().on(5, 6) >= 1], ids=str)
+def test_a_false_bound_beyond_the_support_is_not_ignored(constraint):
+    with pytest.raises((do.InfeasibleError, ValueError), match=re.escape(str(constraint))):
+        problem("Spline", "likelihood", constraint).solve()
 
 
 @pytest.mark.parametrize(

@@ -146,7 +146,7 @@ def test_both_routes_prove_the_same_optimum_of_a_convex_pairing(basis, objective
     ("basis", "objective", "kind"),
     [
         ("Spline", "likelihood", "variance below"),
-        ("Spline", "likelihood", "log-concave"),
+        ("Spline", "likelihood", "log roughness"),
         ("LogSpline", "likelihood", "fisher"),
         ("LogSpline", "entropy", "mean"),
     ],
@@ -176,3 +176,26 @@ def test_log_concave_cosines_give_a_density(objective):
     fit = solved("Fourier", objective, do.LogConcave())
     assert_is_a_density(fit)
     assert ind.unimodality_defect(fit.density.pdf(X)) <= 1e-7
+
+
+@pytest.mark.parametrize("solver", [None, "CLARABEL"])
+def test_a_log_concave_spline_is_at_least_as_good_as_the_best_concave_one(solver):
+    fit = problem("Spline", "likelihood", do.LogConcave()).solve(solver=solver)
+    assert fit.value >= solved("Spline", "likelihood", do.Pdf(2) <= 0).value - 1e-6
+    assert CURVES["log-concave"][1](fit.density).max() <= 1e-7
+
+
+@pytest.mark.parametrize(
+    ("data", "known"),
+    [
+        (np.random.default_rng(448).gamma(3, size=1500), [do.Mean() == 2.66]),
+        (
+            np.random.default_rng(678).exponential(size=200),
+            [do.Support(0, np.inf), do.Decreasing()],
+        ),
+    ],
+    ids=["gamma", "exponential"],
+)
+def test_a_log_concave_spline_has_one_hump_even_where_its_tail_nears_zero(data, known):
+    fit = do.Problem(do.Spline(), do.LogLikelihood(data), [do.LogConcave(), *known]).solve()
+    assert ind.unimodality_defect(fit.density.pdf(ind.points(fit.density))) <= 1e-7

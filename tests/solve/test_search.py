@@ -12,7 +12,8 @@ from tests.examples import BASES, DATA, SUPPORT, solved
 @pytest.mark.parametrize("basis", BASES)
 def test_no_given_mode_beats_the_search(basis):
     found = solved(basis, "likelihood", do.Unimodal())
-    modes = [*np.linspace(0, 4, 9), found.density.mode()]
+    x = ind.points(found.density)
+    modes = [*np.linspace(0, 4, 17), x[found.density.pdf(x).argmax()]]
     scan = [solved(basis, "likelihood", do.Unimodal(mode)).value for mode in modes]
     assert found.value == approx(max(scan), abs=1e-6)
     assert found.status == "optimal"

@@ -1,0 +1,50 @@
+"""On an unbounded support, constraints hold in the tails too."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+import dens_opt as do
+from tests import independent as ind
+
+DATA = ind.quantiles(stats.gamma(3), 200)
+each_support = pytest.mark.parametrize("support", [do.Support(), do.Support(0, np.inf)], ids=str)
+
+
+def fitted(*known):
+    return do.Problem(do.LogSpline(), do.LogLikelihood(DATA), known).solve().density
+
+
+@each_support
+@pytest.mark.parametrize(
+    ("constraint", "measure", "bound"),
+    [
+        (do.Mean() >= 3.5, lambda d: ind.expect(d, lambda x: x), 3.5),
+        (do.Variance() <= 2, ind.variance, 2),
+        (do.Probability(15, np.inf) >= 0.01, lambda d: ind.probability(d, 15, 1e3), 0.01),
+        (do.Quantile(0.999) <= 9, lambda d: ind.probability(d, 9, 1e3), 0.001),
+    ],
+    ids=["mean", "variance", "probability", "quantile"],
+)
+def test_a_bound_counts_the_mass_beyond_the_data(support, constraint, measure, bound):
+    density = fitted(support, constraint)
+    assert ind.mass(density) == approx(1, abs=1e-8)
+    assert measure(density) == approx(bound, rel=1e-7)
+
+
+@each_support
+def test_a_curvature_bound_holds_far_beyond_the_data(support):
+    density = fitted(support, do.LogPdf(2).between(-0.5, 0))
+    bends = ind.derivative(density.logpdf, max(density.support()[0], -100), 100, 2, step=0.05)
+    assert bends.min() >= -0.5 * (1 + 1e-7)
+    assert bends.max() <= 1e-7
+
+
+@pytest.mark.parametrize(
+    "shape", [do.LogConcave(), do.Unimodal(mode=3), do.LogPdf(1) >= -0.5], ids=str
+)
+@each_support
+def test_both_routes_agree_where_there_are_tails(support, shape):
+    problem = do.Problem(do.LogSpline(), do.LogLikelihood(DATA), [support, shape])
+    assert problem.solve(solver="CLARABEL").value == approx(problem.solve().value, abs=1e-6)

@@ -52,35 +52,33 @@ class Problem(Statement):
             return Fit.of(self, search(self._discretization(), solver))
         except InfeasibleError as error:
             raise self._explained(error) from None
-        except (UnboundedError, ConvergenceError):
+        except (UnboundedError, ConvergenceError) as error:
             # Mass also runs off, or a solver stalls, in search of what does not exist.
             anywhere = conflict.feasibility(self)
-            if anywhere is None or anywhere.feasible:
-                raise
-            raise conflict.no_distribution(self) from None
+            if anywhere is not None and not anywhere.feasible:
+                raise conflict.no_distribution(self) from None
+            in_basis = partial(self._optimum, self._space(self.basis, self._setting()))
+            if isinstance(error, UnboundedError) and conflict.clashes(self.constraints, in_basis):
+                raise self._explained(InfeasibleError("", self.constraints, proven=False)) from None
+            raise
 
     def _explained(self, error: InfeasibleError) -> InfeasibleError:
-        space = self._discretization().space
+        setting = self._setting()
+        marks = np.append(self.all_landmarks(), setting.extent())
+        rich = (LogSpline if np.isinf(self.support()).any() else Spline)(cells=RICH_CELLS)
+        richer = self._space(rich, replace(setting, data=np.empty(0), landmarks=marks))
+        space = self._space(self.basis, setting)
+        optima = partial(self._optimum, space), partial(self._optimum, richer)
+        return conflict.explain(self, error, space.description, *optima)
+
+    def _optimum(
+        self, space: Space, objective: Functional, constraints: Sequence[Constraint]
+    ) -> float:
+        if objective is conflict.NOTHING and not space.log and self.data().size:
+            objective = self.objective  # A likelihood is a constraint too: no zero at a datum.
         supports = [c for c in self.constraints if isinstance(c, Support)]
-
-        def optimum(
-            space: Space, objective: Functional, constraints: Sequence[Constraint]
-        ) -> float:
-            if objective is conflict.NOTHING and not space.log and self.data().size:
-                objective = self.objective  # A likelihood is a constraint too: no zero at a datum.
-            first = Discretization.first(space, Statement(objective, [*supports, *constraints]))
-            return search(first, None).check.value
-
-        richer = self._setting()
-        richer = (LogSpline if np.isinf(self.support()).any() else Spline)(cells=RICH_CELLS).space(
-            replace(
-                richer, data=np.empty(0), landmarks=np.append(self.all_landmarks(), richer.extent())
-            )
-        )
-        richer.lattice = space.lattice
-        return conflict.explain(
-            self, error, space.description, partial(optimum, space), partial(optimum, richer)
-        )
+        first = Discretization.first(space, Statement(objective, [*supports, *constraints]))
+        return search(first, None).check.value
 
     @np.errstate(all="ignore")
     def to_cvxpy(self) -> CvxpyForm:
@@ -124,9 +122,14 @@ class Problem(Statement):
         landmarks = self.all_landmarks() if data.size < 2 else np.empty(0)
         return Setting(self.support(), data, landmarks, self.lattice())
 
+    @staticmethod
+    def _space(basis: Basis, setting: Setting) -> Space:
+        space = basis.space(setting)
+        space.lattice = setting.lattice
+        return space
+
     def _discretization(self) -> Discretization:
-        space = self.basis.space(self._setting())
-        space.lattice = self.lattice()
+        space = self._space(self.basis, self._setting())
         self.require_data_within(space.support, f"the span of {self.basis},")
         return Discretization.first(space, self)
 

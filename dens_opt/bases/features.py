@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from copy import copy
+from functools import cache, partial
 from math import comb
 
 import numpy as np
@@ -45,7 +46,8 @@ class FeatureSpace(Space):
         middle, radius = (core[0] + core[1]) / 2, (core[1] - core[0]) / 2
         self.units = Units(core[0] if core[0] == support[0] else middle, radius)
         self._middle = self.units.standard(middle)
-        statistics = [Statistic.of(UNIT), *statistics]
+        probes = cache(partial(self._probes, core))
+        statistics = [Statistic.of(UNIT), *(each.recognized(probes) for each in statistics)]
         pieces = list(dict.fromkeys(piece for each in statistics for _, piece in each.terms))
         self._others = [p for p in pieces if isinstance(p, Opaque) or p.truncated]
         self._powers = 1 + max(p.k for p in pieces if isinstance(p, Power) and not p.truncated)
@@ -66,6 +68,12 @@ class FeatureSpace(Space):
         self.description = (
             f"exponential family with {len(statistics) - 1} feature{'s' * (len(statistics) != 2)} "
             f"on {show_interval(support)}"
+        )
+
+    def _probes(self, core: Interval) -> Array:
+        edges = self.units.standard(np.linspace(*core, CELLS + 1))
+        return self.measure.inside(
+            quadrature.rule(quadrature.with_tails(edges, self.domain, 20))[0]
         )
 
     def _in_primitives(self, piece: Piece, middle: float) -> Array:

@@ -27,11 +27,11 @@ FAR = 1e9  # scales
 TOLERANCE = 1e-9
 PRICE = 1e5  # of a missed bound, which relaxes the program and so errs outward
 MAX_ROUNDS = 25
-_HIGHS = {
-    "primal_feasibility_tolerance": 1e-10,
-    "dual_feasibility_tolerance": 1e-10,
-    "presolve": False,
-}
+# HiGHS now and then gives up at its tightest; a looser dual still yields a valid bound.
+_HIGHS = [
+    {"primal_feasibility_tolerance": tight, "dual_feasibility_tolerance": tight, "presolve": loose}
+    for tight, loose in ((1e-10, False), (1e-9, True), (1e-7, True))
+]
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,9 @@ class Columns:
         self.opaque = [piece for piece in pieces if isinstance(piece, Opaque)]
         # Users' functions may be singular at an end, so they are evaluated just inside it.
         ends = np.array(region.support)
-        inset = np.maximum(region.scale / far, np.spacing(np.abs(np.nan_to_num(ends))))
+        inset = np.maximum(
+            region.scale / far, np.spacing(np.abs(np.where(np.isinf(ends), 0, ends)))
+        )
         self.inner = ends + inset * [1, -1] * bool(self.opaque and not region.lattice)
         sample = self._raw(np.linspace(*region.core, 41)[1:-1])
         self.levels = np.median(sample, axis=1)
@@ -85,11 +87,9 @@ class Columns:
 
     def _edges(self) -> Array:
         edges = self.region.grid(40, self.far, 2)
+        near = quadrature.restrict(self.region.grid(40, 1e3, 2), tuple(self.inner))
         for g in self.opaque if not self.region.lattice else ():
-            near = quadrature.restrict(self.region.grid(40, 1e3, 2), tuple(self.inner))
-            edges = np.append(
-                edges, quadrature.adapt(lambda x: np.arcsinh(g(x)), near, floor=1e-12)[0]
-            )
+            edges = np.append(edges, _resolving(g, near))
         breaks = np.array([x for statistic in self.statistics for x in statistic.breaks])
         edges = np.concatenate([edges, breaks, np.nextafter(breaks, np.inf)])
         return np.unique(np.clip(edges, *self.region.support))
@@ -201,7 +201,10 @@ class Columns:
             shape.resize(shape.shape[0], x.size + 1)
             rows, limits = sparse.vstack([rows, shape]), np.append(limits, np.zeros(shape.shape[0]))
         cost, mass = np.append(-matrix[1], price), np.append(matrix[0], 0)[None]
-        result = linprog(cost, rows, limits, mass, [1.0], method="highs-ds", options=_HIGHS)
+        for options in _HIGHS:
+            result = linprog(cost, rows, limits, mass, [1.0], method="highs-ds", options=options)
+            if result.status in (0, 3):
+                break
         if result.status == 3:
             return None
         if result.status:
@@ -228,7 +231,7 @@ class Columns:
                 -prices[k + 1] * scale / self.spreads[k]
             )
         families = [family for family, t in zip(self.families, ends, strict=True) for _ in t]
-        t, used = np.concatenate(ends), np.flatnonzero(weights > 1e-12)
+        t, used = np.concatenate(ends), np.flatnonzero(weights > 1e-10)
         remote = np.abs(t[used] - np.mean(self.region.core)) > np.sqrt(self.far) * self.region.scale
         remote &= np.isinf(
             np.array(self.region.support)[(t[used] > self.region.core[1]).astype(int)]
@@ -240,6 +243,11 @@ class Columns:
         if family.kind == ATOM or abs(t - family.anchor) < 1e-9 * self.region.scale:
             return Component(float(mass), ATOM, float(t), float(t))
         return Component(float(mass), family.kind, family.anchor, float(t))
+
+
+def _resolving(g: Opaque, edges: Array) -> Array:
+    """Edges at the kinks and jumps of g, however fast it grows."""
+    return quadrature.adapt(lambda x: np.arcsinh(g(x)), edges, floor=1e-12)[0]
 
 
 def supremum(

@@ -22,7 +22,7 @@ SHAPED_POINTS = 3000
 
 
 def is_taken(constraint: Constraint) -> bool:
-    shape = isinstance(constraint, Increasing | Decreasing | Convex | Unimodal)
+    shape = type(constraint) in (Increasing, Decreasing, Convex, Unimodal)
     whole = shape and getattr(constraint, "region", None) == LINE
     return whole or isinstance(constraint, Support) or is_moment(constraint)
 

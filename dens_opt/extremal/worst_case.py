@@ -15,7 +15,7 @@ from ..terms.moment_problem import moment_bounds, open_anchors
 from ..terms.moments import MEAN
 from ..terms.quantiles import Quantile, TailMean
 from ..terms.statement import Statement
-from .columns import FAR, Columns, Extreme, supremum
+from .columns import Columns, Extreme, supremum
 from .region import Region
 
 MODE = "mode"
@@ -60,7 +60,7 @@ def worst_case(statement: Statement, sign: int) -> Extreme:
 
         def solve(g: Statistic, more: list[MomentBound]) -> Extreme:
             problem = region, g, bounds + more, values.get(MODE)
-            return supremum(*problem) if exact else Columns(*problem, 1e4).solve(exact=False)
+            return supremum(*problem) if exact else Columns(*problem, 1e8).solve(exact=False)
 
         if isinstance(functional, Quantile):
             return _quantile(solve, functional.p, way, region, exact)
@@ -96,7 +96,7 @@ def _pinned(anchor: Functional, value: float, region: Region) -> list[MomentBoun
 
 def _candidates(region: Region, limits: Interval, marks: Array) -> Array:
     """A mode on either side of a step can put an atom there."""
-    x = np.concatenate([region.grid(20, 1e6, 8), marks, marks + 1e-9 * region.scale])
+    x = np.concatenate([region.grid(20, 5e3, 8), marks, marks + 1e-9 * region.scale])
     return np.unique(np.clip(x, *limits))
 
 
@@ -121,17 +121,32 @@ def _search(
     padded = np.pad(scores, 1, constant_values=-np.inf)
     tops = np.flatnonzero((scores > padded[:-2]) & (scores >= padded[2:]))
     tops = tops[np.argsort(-scores[tops])][: 3 if exact else 1]
+    apart = 1e-3 * region.scale
+
+    def close_in(x: float) -> None:
+        left = grid[max(np.searchsorted(grid, x - apart) - 1, 0)]
+        right = grid[min(np.searchsorted(grid, x + apart), grid.size - 1)]
+        # Measured from the left end, since Brent's tolerance is relative to the argument.
+        options = {"xatol": (right - left) * (1e-7 if exact else 1e-2)}
+        best = (
+            left
+            + minimize_scalar(lambda d: loss(left + d), bounds=(0, right - left), options=options).x
+        )
+        for end in left, right:
+            if exact and abs(best - end) < apart and end not in seen and loss(end) < loss(x):
+                close_in(end)
+
     for top in tops[scores[tops] >= scores.max() - 0.2 * abs(scores.max())]:
-        if loss(grid[top]) > -1e100:
-            left, right = grid[max(top - 1, 0)], grid[min(top + 1, grid.size - 1)]
-            # Measured from the left end, since Brent's tolerance is relative to the argument.
-            options = {"xatol": (right - left) * (1e-7 if exact else 1e-2)}
-            minimize_scalar(
-                lambda d, x=left: loss(x + d), bounds=(0, right - left), options=options
-            )
+        level = np.flatnonzero(np.abs(scores - scores[top]) <= 1e-7 * abs(scores[top]) + 1e-9)
+        if level.size > 3 and rough[top].feasible:  # A plateau has no peak to find.
+            loss(grid[level[level.size // 2]])
+        elif loss(grid[top]) > -1e100:
+            close_in(grid[top])
     place = max(seen, key=lambda x: score(seen[x]))
     found = seen[place]
-    if abs(place - np.mean(region.core)) > 1e4 * region.scale and exact:
+    if not found.feasible:
+        return Extreme(-np.inf, found.shortfall)  # Its certificate is for this place alone.
+    if abs(place - np.mean(region.core)) > 1e3 * region.scale and exact:
         nearer = solve(float(np.mean(region.core) + (place - np.mean(region.core)) / 8), True)
         still_rising = nearer.feasible and found.value > nearer.value + 0.01 * abs(nearer.value)
         found = (
@@ -153,7 +168,7 @@ def _quantile(solve: Solve, p: float, way: int, region: Region, exact: bool) -> 
         seen[t] = solve(above if way > 0 else above * -1 + 1, [])
         return seen[t].value - needed
 
-    grid = np.sort(way * region.grid(4, FAR, 4))
+    grid = np.sort(way * region.grid(4, 1e6, 4))
     grid = np.append(grid[0] - 1e-9 * region.scale, grid)
     low, high = 0, grid.size
     while high - low > 1:

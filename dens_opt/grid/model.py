@@ -18,6 +18,8 @@ from .blocks import Blocks
 from .local import LinearLocal, Local, LogLocal
 from .space import Space
 
+ROUNDING_SQUARED = 1e-25  # what the roughness of a flat density comes to
+
 Pointwise = Callable[[Local], Expression]
 
 
@@ -188,19 +190,31 @@ class Measured(Model):
         self._needed_blocks = dict(grid.blocks)
 
     @cached_property
-    def edges(self) -> Array:
+    def _cells(self) -> tuple[Array, Array]:
         far = cumulative.reach(self.space, self.coefficients, self.grid.edges)
-        return self._adapt(lambda z: self.space.pdf(self.coefficients, z), far)[0]
+        return self._adapt(lambda z: self.space.pdf(self.coefficients, z), far)
 
-    def _adapt(self, f: Callable[[Array], Array], edges: Array) -> tuple[Array, Array]:
-        return self.measure.adapt(f, edges, noise=self._noise)
+    @property
+    def edges(self) -> Array:
+        return self._cells[0]
+
+    def normalized(self) -> Measured:
+        mass = self.mass()
+        model = Measured(self.space, self.grid, self.space.normalize(self.coefficients, mass))
+        model._cells, model._needed = (self._cells[0], self._cells[1] / mass), self._needed
+        return model
+
+    def _adapt(
+        self, f: Callable[[Array], Array], edges: Array, whole: bool = True
+    ) -> tuple[Array, Array]:
+        return self.measure.adapt(f, edges, noise=self._noise, least=ROUNDING_SQUARED * whole)
 
     @cached_property
     def _noise(self) -> float:
         return self.space.noise(self.coefficients)
 
     def mass(self) -> float:
-        return float(self.integral(lambda at: at.pdf()).offset[0])
+        return self._total(lambda at: at.pdf(), LINE, self.edges, *self._cells)
 
     def refined(self) -> Grid:
         return Grid(np.unique(np.concatenate(self._needed)), self._needed_blocks)
@@ -212,17 +226,27 @@ class Measured(Model):
         edges = quadrature.restrict(self.edges, self.measure.cut(np.array(limits)))
         if not edges.size:
             return constant(0.0)
-        outer, open_ends = edges[[1, -2]], np.isinf(self.space.domain) & np.isinf(limits)
-        edges, cells = self._adapt(lambda z: integrand(self.at(z)).offset, edges)
+        coarse = edges
+        edges, cells = self._adapt(lambda z: integrand(self.at(z)).offset, edges, limits == LINE)
+        return constant(self._total(integrand, limits, coarse, edges, cells))
+
+    def _total(
+        self, integrand: Pointwise, limits: Interval, coarse: Array, edges: Array, cells: Array
+    ) -> float:
+        """The sum of the cells. Those that matter to it join the refined grid."""
         sizes = np.abs(cells)
         matter = np.flatnonzero(~(sizes <= 1e-14 * sizes.sum()))
         if matter.size and not sizes.sum() < 1e-15:
             self._needed.append(edges[matter[0] : matter[-1] + 2])
+        open_ends = np.isinf(self.space.domain) & np.isinf(limits)
+        if not open_ends.any():
+            return float(cells.sum())
+        outer = coarse[[1, -2]]
         last = np.array([cells[edges[1:] <= outer[0]].sum(), cells[edges[:-1] >= outer[1]].sum()])
         # What has not died out where the density has, or at the largest z, never will.
         undying = open_ends & (np.abs(last) > 1e-7 * max(sizes.sum(), 1e-6))
         undying &= np.abs(integrand(self.at(edges[[0, -1]])).offset) > 1e-200
-        return constant(cells.sum() + (last[undying] * np.inf).sum())
+        return float(cells.sum() + (last[undying] * np.inf).sum())
 
     def expectation(self, g: Callable[[Local], Array], limits: Interval = LINE) -> Expression:
         def weighted(at: Local) -> Expression:
@@ -237,6 +261,11 @@ class Measured(Model):
         def f(z: Array) -> Array:
             return integrand(self.at(self.higher_side(z))).offset
 
+        lower, upper = self.space.support
+        if data.values[0] < lower or data.values[-1] > upper:
+            return constant(-np.inf)
+        if self.space.lattice and not self.space.lattice.holds(data.values).all():
+            return constant(-np.inf)
         blocks = self._needed_blocks.get(data) or self._blocks(data)
         total, self._needed_blocks[data] = blocks.measure(f)
         return constant(total)

@@ -18,12 +18,12 @@ def cell_points(edges: Array, count: int) -> Array:
 
 
 def peaks(
-    f: Callable[[Array], Array], edges: Array, above: float, precision: float
+    f: Callable[[Array], Array], edges: Array, above: float, precision: float, share: float = 0.01
 ) -> tuple[Array, Array]:
     """The places and heights of the peaks of f that exceed `above`.
 
     Every sampled peak that could hide such a height is zoomed in on, until its height is known
-    to `precision`, or to a hundredth of its excess over `above`.
+    to `precision`, or to a `share` of its excess over `above`.
     """
     z = cell_points(edges, SAMPLES)
     values = f(z.ravel()).reshape(z.shape)
@@ -38,7 +38,9 @@ def peaks(
         doubt = np.abs(np.where(np.isfinite(bend), bend, 0))
         place, height = z[rows, columns], values[rows, columns]
         left, right = z[rows, np.maximum(columns - 1, 0)], z[rows, middle + 1]
-        unsure = (height + doubt > above) & (doubt > np.maximum(precision, (height - above) / 100))
+        unsure = (height + doubt > above) & (
+            doubt > np.maximum(precision, (height - above) * share)
+        )
         unsure &= right - left > 64 * np.spacing(np.abs(place) + 1e-3)
         found = ~unsure & (height > above)
         places.append(place[found])

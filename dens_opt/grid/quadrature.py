@@ -12,8 +12,7 @@ from ..arrays import Array, Interval
 
 ORDER = 8
 TOLERANCE = 1e-11
-NOISE = 1e-25  # what the square of a rounding error integrates to
-MAX_DEPTH = 100
+MAX_DEPTH = 240
 MAX_OPEN_CELLS = 2000
 TAIL_GROWTH = 4.0 ** np.arange(1, 52) - 1
 
@@ -70,13 +69,18 @@ def with_tails(edges: Array, domain: Interval, cells: int = TAIL_GROWTH.size) ->
 
 
 def adapt(
-    f: Callable[[Array], Array], edges: Array, floor: float | None = None, noise: float = 0.0
+    f: Callable[[Array], Array],
+    edges: Array,
+    floor: float | None = None,
+    noise: float = 0.0,
+    least: float = 0.0,
 ) -> tuple[Array, Array]:
     """Halve cells until Gauss integrates f on each. Returns the edges and each cell's integral.
 
     The error of a cell is held to a share of the whole integral of |f|. With `floor` it is held
     to a share of the cell's own integral, or to `floor` times its width, as far tails need.
-    `noise` is the relative rounding error of f, which no halving removes.
+    `noise` is the relative rounding error of f, which no halving removes, and an error below
+    `least` does not count. A cell that holds a pole gets an infinite integral.
     """
     lower, upper = edges[:-1], edges[1:]
     starts, integrals, settled_size = [], [], 0.0
@@ -90,10 +94,14 @@ def adapt(
         error = np.abs(gauss - values[:, ORDER:] @ LOBATTO[1] * widths)
         sizes = np.abs(values[:, :ORDER]) @ GAUSS[1] * widths
         whole = settled_size + sizes.sum()
-        allowed = TOLERANCE * whole + NOISE if floor is None else TOLERANCE * sizes + floor * widths
+        allowed = TOLERANCE * whole + least if floor is None else TOLERANCE * sizes + floor * widths
         allowed = allowed + noise * sizes
-        rough = ~(error <= allowed) & (widths > 16 * np.spacing(np.abs(lower)))
-        if not np.isfinite(whole) or depth == MAX_DEPTH or rough.sum() > MAX_OPEN_CELLS:
+        rough = ~(error <= allowed)
+        if depth:
+            last = rough & ((widths <= 16 * np.spacing(np.abs(lower))) | (depth == MAX_DEPTH))
+            gauss[last & (sizes > 1e-4 * whole)] *= np.inf
+            rough &= ~last
+        if not np.isfinite(whole) or rough.sum() > MAX_OPEN_CELLS:
             rough[:] = False
         starts.append(lower[~rough])
         integrals.append(gauss[~rough])
@@ -101,6 +109,8 @@ def adapt(
             break
         settled_size += sizes[~rough].sum()
         middle = (lower[rough] + upper[rough]) / 2
+        # Singularities sit at an end of the support, which is at zero if it can be.
+        middle[(lower[rough] == 0) & (depth > 3)] /= 8
         lower, upper = np.append(lower[rough], middle), np.append(middle, upper[rough])
     if depth == 0:
         return edges, integrals[0]

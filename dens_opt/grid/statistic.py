@@ -44,6 +44,12 @@ class Opaque:
     def __call__(self, x: Array) -> Array:
         return inputs.call(self.g, x)
 
+    def as_power(self, x: Array) -> Piece:
+        values, logs = self(x), np.log(np.abs(x))
+        k = np.round(np.median(np.log(np.abs(values)) / logs))
+        exact = 1 <= k <= 64 and np.allclose(values, x**k, rtol=1e-14, atol=1e-300)
+        return Power(int(k)) if exact else self
+
     def __str__(self) -> str:
         return self.formula or f"{show(self.g)}(x)"
 
@@ -77,6 +83,12 @@ class Statistic:
 
     def __mul__(self, factor: float) -> Statistic:
         return Statistic(tuple((factor * weight, piece) for weight, piece in self.terms))
+
+    def recognized(self, probes: Callable[[], Array]) -> Statistic:
+        """With each function that is a plain power of x at all the probes held as that power."""
+        return Statistic(
+            tuple((w, p.as_power(probes()) if isinstance(p, Opaque) else p) for w, p in self.terms)
+        )
 
     @property
     def breaks(self) -> list[float]:

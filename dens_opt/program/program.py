@@ -67,6 +67,12 @@ class Program:
         curved = [bool(condition.expression.parts) for condition in self.conditions]
         return np.repeat([False, *curved[1:]], self.row_counts)
 
+    @cached_property
+    def bowed(self) -> Array:
+        """The curved rows that are convex inequalities."""
+        convex = [not each.equality and each.expression.is_convex for each in self.conditions]
+        return self.curved & np.repeat(convex, self.row_counts)
+
     def nonconvex(self) -> list[int]:
         """The conditions that are not convex, with 0 standing for the objective.
 

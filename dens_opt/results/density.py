@@ -30,6 +30,9 @@ class Density:
     def __repr__(self) -> str:
         return f"<Density: {self._space.description}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_tails"}
+
     def support(self) -> Interval:
         return self._space.support
 
@@ -124,7 +127,9 @@ class Density:
     def mode(self) -> float:
         """Where the density is highest."""
         space, edges = self._space, self._model().edges
-        places, heights = peaks(lambda z: space.evaluate(self._coefficients, z), edges, -1e300, 0)
+        places, heights = peaks(
+            lambda z: space.evaluate(self._coefficients, z), edges, -1e300, 1e-15, share=0
+        )
         return float(space.measure.inside(places[heights.argmax()]))
 
     def _model(self) -> Measured:

@@ -9,7 +9,7 @@ from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..extremal.columns import Extreme
 from ..extremal.region import is_taken
 from ..extremal.worst_case import worst_case
-from ..grid.statistic import Statistic
+from ..grid.statistic import UNIT, Statistic
 from ..inputs import show
 from ..terms.functional import Bound, Functional, Sum
 from ..terms.statement import Statement
@@ -17,6 +17,7 @@ from ..terms.support import Support
 from ..terms.term import Constraint
 
 NOTHING = Sum(())
+ROUNDED = "If the values are rounded, give each a band: F.between(value - error, value + error)."
 MAX_EXPLAINED = 3  # bounds whose reach is reported
 
 Constraints = Sequence[Constraint]
@@ -58,19 +59,15 @@ def no_distribution(statement: Statement) -> InfeasibleError:
         f"no density can satisfy {_listed(conflict, statement)}.",
         *_reaches(conflict, optimum),
     ]
-    certificate = None
-    if proof.certificate is not None:
-        certificate = _tidied(proof.certificate)
+    certificate = proof.certificate and _tidied(proof.certificate)
+    if certificate is not None:
         shaped = any(not constraint.bounds for constraint in conflict)
+        where = "on average under every such shape" if shaped else "on the support"
         lines.append(
-            f"Certificate: {certificate} ≥ 0 {'on average under every such shape' if shaped else 'on the support'}, "
-            "yet these bounds make its expectation negative."
+            f"Certificate: {certificate} ≥ 0 {where}, yet these bounds make its expectation negative."
         )
-    if proof.shortfall < 1e-4:
-        lines.append(
-            "The miss is tiny, as when values have been rounded: state each with its precision, "
-            "as F.between(value - error, value + error)."
-        )
+    if certificate is not None and proof.shortfall < 1e-4:
+        lines.append(f"The miss is tiny. {ROUNDED}")
     return InfeasibleError("\n".join(lines), conflict, certificate=certificate)
 
 
@@ -79,7 +76,7 @@ def only_atoms(statement: Statement) -> InfeasibleError:
     conflict = [c for c in statement.constraints if not isinstance(c, Support)]
     return InfeasibleError(
         f"no density can satisfy {_listed(conflict, statement)}: only a distribution with atoms "
-        "comes near these bounds. Widen them with .between",
+        f"comes near these bounds. {ROUNDED}",
         conflict,
     )
 
@@ -93,11 +90,11 @@ def explain(
         return no_distribution(statement)
     candidates = [c for c in statement.constraints if not isinstance(c, Support)]
     named = [c for c in candidates if c in error.conflict]
-    conflict = _minimal(named if _clashes(named, optimum) else candidates, optimum)
+    conflict = _minimal(named if clashes(named, optimum) else candidates, optimum)
     found = "there is" if error.proven else "a local search found"
     lines = [f"{found} no density in {basis} that satisfies {_listed(conflict, statement)}."]
     lines += _reaches(conflict, optimum)
-    if (anywhere is not None and all(map(is_taken, conflict))) or not _clashes(conflict, richer):
+    if (anywhere is not None and all(map(is_taken, conflict))) or not clashes(conflict, richer):
         lines.append(
             "Other distributions can, but this basis cannot: try more cells or terms, a wider "
             "span, or another basis."
@@ -117,7 +114,7 @@ def _listed(conflict: Constraints, statement: Statement) -> str:
     return f"{names} with {where}" if where else f"{names} on the whole line (no Support is stated)"
 
 
-def _clashes(constraints: Constraints, optimum: Optimum) -> bool:
+def clashes(constraints: Constraints, optimum: Optimum) -> bool:
     try:
         optimum(NOTHING, constraints)
     except InfeasibleError:
@@ -132,7 +129,7 @@ def _minimal(constraints: Constraints, optimum: Optimum) -> list[Constraint]:
     kept = list(constraints)
     for constraint in reversed(constraints):
         rest = [other for other in kept if other is not constraint]
-        if _clashes(rest, optimum):
+        if clashes(rest, optimum):
             kept = rest
     return kept
 
@@ -157,6 +154,6 @@ def _reaches(conflict: Constraints, optimum: Optimum) -> list[str]:
 
 
 def _tidied(certificate: Statistic) -> Statistic:
-    """Scaled so that the largest weight is 1."""
-    largest = max(abs(weight) for weight, _ in certificate.terms)
-    return Statistic(tuple((w / largest, piece) for w, piece in certificate.terms))
+    """Scaled so that its largest weight is 1. It is zero where the bounds contradict as sums."""
+    largest = max((abs(weight) for weight, piece in certificate.terms if piece != UNIT), default=0)
+    return certificate * (1 / largest) if largest else Statistic()

@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from ..arrays import Array
 from ..errors import InfeasibleError, UnboundedError
+from ..grid.model import Measured
+from ..inputs import show
 from ..program.program import Solution
 from .discretization import Discretization
 
@@ -28,31 +31,59 @@ def infeasible(discretization: Discretization, solution: Solution) -> Infeasible
     )
 
 
+def raise_if_impossible(discretization: Discretization) -> None:
+    """A row that is infinite from the start, such as a zero of an exponential."""
+    for each, rows in zip(discretization.imposed, discretization.rows, strict=True):
+        if each.owner is not None and (rows.excess.offset == np.inf).any():
+            raise InfeasibleError("", [discretization.constraints[each.owner]])
+
+
 def raise_if_unbounded(discretization: Discretization, history: list[Solution]) -> None:
     """Tell a value that rises for ever from one that levels off.
 
     While a spike sharpens, or mass moves off, each step gains as much as the one before.
     """
     space, last = discretization.space, history[-1]
-    z, weights = space.measure.rule(discretization.grid.edges)
+    z, weights = space.measure.rule(Measured(space, discretization.grid, last.coefficients).edges)
     masses = weights * space.pdf(last.coefficients, z)
     earlier = [solution for solution in history if solution.size <= last.size / 300]
     undiminished = last.size > HUGE and earlier and last.gap > max(earlier[-1].gap / 2, 1e-8)
     beyond = np.column_stack([space.edges[0] - z, z - space.edges[-1]])[:, np.isinf(space.support)]
     spans = beyond.max(axis=1, initial=0) / np.ptp(space.edges)
     if masses[spans > (1 if undiminished else FAR)].sum() > 0.01:
+        if discretization.value.is_constant:
+            raise InfeasibleError("", discretization.constraints, proven=False)
         raise UnboundedError(
             f"{discretization.objective} keeps rising as the mass moves off to infinity: "
             "state a finite Support, or bound a moment such as Variance()"
         )
-    if not undiminished:
-        return
-    sharpening = masses * (masses > 3 * weights * space.pdf(earlier[-1].coefficients, z))
-    if sharpening.sum() > 1e-8 or last.gap > 100:
-        spike = space.units.user(z[(sharpening if sharpening.any() else masses).argmax()])
+    spike = _spike(discretization, last.coefficients)
+    if spike is not None:
         raise UnboundedError(
             f"{discretization.objective} has no maximum in {space.description}: it grows without "
-            f"limit as the density piles up at x = {spike:.4g}. Add a smoothness bound such as "
+            f"limit as the density piles up at x = {show(spike)}. Add a smoothness bound such as "
             "FisherInformation() <= c or LogPdf(2).between(-c, c), add a shape such as "
             "Decreasing() or LogConcave(), or use fewer cells"
         )
+    if undiminished and last.gap > 0.1 and space.log and not discretization.statement.data().size:
+        raise UnboundedError(
+            f"{discretization.objective} has no maximum in {space.description}: it grows without "
+            "limit. Add a smoothness bound such as FisherInformation() <= c"
+        )
+
+
+def _spike(discretization: Discretization, coefficients: Array) -> float | None:
+    """An observation that has a peak to itself, far narrower than its cell."""
+    space, data = discretization.space, discretization.statement.data()
+    if not space.log or space.lattice or not data.size or np.abs(coefficients).max() < 1e3:
+        return None
+    z, widths = space.units.standard(data), np.diff(space.edges)
+    gaps = np.diff(z, prepend=-np.inf, append=np.inf)
+    cell = widths[np.searchsorted(space.edges[1:-1], z)]
+    radius = np.minimum(np.minimum(gaps[:-1], gaps[1:]), cell) / 200
+    alone = np.flatnonzero(radius > 1e-6 * cell)
+    sides = z[alone, None] + radius[alone, None] * [-1, 1]
+    beside = space.logpdf(coefficients, sides.ravel()).reshape(sides.shape)
+    beside[(sides < space.domain[0]) | (sides > space.domain[1])] = -np.inf
+    drops = space.logpdf(coefficients, z[alone]) - beside.max(axis=1)
+    return float(data[alone[drops.argmax()]]) if (drops > 5).any() else None

@@ -24,7 +24,7 @@ from ..terms.term import Constraint, Term
 LEAST_CELLS = 12
 ROUNDING = 1e-12
 WORTH_ADDING = TOLERANCE / 1000
-CLUSTER = np.arange(1, 24) / 24
+CLUSTER = np.arange(1, 48) / 48
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,9 @@ class Discretization:
         return coarse.starting_at(space.start)
 
     def starting_at(self, start: Array) -> Discretization:
-        start = self._normalized(start)
-        return replace(self, guess=start).covering(start)
+        model = Measured(self.space, self.grid, start).normalized()
+        self._measure(model)
+        return replace(self, guess=model.coefficients, grid=model.refined())
 
     @property
     def objective(self) -> Functional:
@@ -110,7 +111,7 @@ class Discretization:
     def covering(self, coefficients: Array) -> Discretization:
         """With a grid whose integrals are right for these coefficients too."""
         model = Measured(self.space, self.grid, coefficients)
-        self._measure(model)
+        self._measure(model.normalized())
         return replace(self, grid=model.refined())
 
     @cached_property
@@ -163,8 +164,8 @@ class Discretization:
             if lifts and heights.size:
                 # Raising the whole density by its deepest dip changes no shape.
                 coefficients = coefficients + 1.02 * heights.max() * self.space.constant
-        coefficients = self._normalized(coefficients)
-        model = Measured(self.space, self.grid, coefficients)
+        model = Measured(self.space, self.grid, coefficients).normalized()
+        coefficients = model.coefficients
         value, excesses = self._measure(model)
         point = Point(coefficients)
         error = abs(value - point.value(self.value)[0]) / self.value.unit
@@ -184,17 +185,13 @@ class Discretization:
         excesses = {
             place: each.requirement.rows(model, each.points).excess.offset
             for place, each in enumerate(self.imposed)
-            if not each.points.size
+            if place and not each.points.size
         }
+        excesses[0] = np.zeros(1)  # The model has been normalized.
         return float(self.objective.express(model).offset[0]), excesses
 
     def measured_value(self, coefficients: Array) -> float:
         return self._measure(Measured(self.space, self.grid, coefficients))[0]
-
-    def _normalized(self, coefficients: Array) -> Array:
-        return self.space.normalize(
-            coefficients, Measured(self.space, self.grid, coefficients).mass()
-        )
 
     def nonconvex(self) -> list[Term]:
         """The user's terms that keep the problem from being convex."""

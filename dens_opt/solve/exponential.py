@@ -30,7 +30,7 @@ from .newton import newton
 MAX_ROUNDS = 80
 TOLERANCE = 1e-9
 FAR = 1e12  # cores
-COLLAPSED = -30.0  # an entropy, in standard units, that only a point mass approaches
+COLLAPSING, COLLAPSED = -7.0, -20.0  # entropies, in standard units, on the way to a point mass
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,7 @@ class _Solver:
     def run(self) -> Family:
         raw, edges = self.raw, self.raw.edges
         logs, multipliers = raw.offset, np.zeros(len(self.limits))
-        face_tried, entropies = False, []
+        face_tried, entropies, stalls = False, [], 0
         for _ in range(MAX_ROUNDS):
             dual = Dual(raw, self.limits, edges, logs)
             solution = dual.solve(multipliers)
@@ -174,7 +174,7 @@ class _Solver:
                 edges = space.measure.adapt(
                     partial(space.pdf, solution.beyond[: dual.size]), edges, noise=1e-6
                 )[0]
-                if entropy > COLLAPSED / 3:
+                if entropy > COLLAPSING:
                     continue
             if solution.outcome is not Outcome.SOLVED:
                 if not self.feasible():
@@ -192,8 +192,9 @@ class _Solver:
                 family = self._checked(dual, solution, finer, multipliers, entropy)
                 if family.violation <= TOLERANCE:
                     return family
-                if finer.size == edges.size and not self.feasible():
-                    raise InfeasibleError("")
+                stalls += finer.size == edges.size or space.noise(coefficients) > TOLERANCE
+                if stalls > 3:
+                    break
                 edges = finer
                 continue
             if not face_tried and np.isinf(raw.support).any():
@@ -211,7 +212,7 @@ class _Solver:
             z, weights = raw.measure.rule(edges)
             if not np.exp(logs(z)) @ weights < 10:
                 logs, multipliers = raw.offset, 0 * multipliers
-        if entropy <= COLLAPSED / 3:
+        if entropy <= COLLAPSING:
             raise InfeasibleError("atoms")
         raise ConvergenceError(
             "the exponential family could not be solved to full precision. The moments lie very near the edge "

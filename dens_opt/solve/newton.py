@@ -138,7 +138,8 @@ def _convexified(
     scaled = hessian / scales / scales[:, None]
     rows = dense(here.jacobian[binding]) / scales
     norms = np.linalg.norm(rows, axis=1) + 1e-300
-    rows, misses = rows / norms[:, None], here.rows[binding] / norms
+    misses = np.where(here.program.equalities, here.rows, np.maximum(here.rows, 0))
+    rows, misses = rows / norms[:, None], misses[binding] / norms
     for stiffness in (1.0, 30.0, 1e3):
         stiff = scaled + stiffness * rows.T @ rows
         if here.violation < 1e-3 and not lapack.dpotrf(stiff)[1]:
@@ -150,7 +151,10 @@ def _convexified(
 
 
 def newton(
-    program: Program, start: Array, previous: Solution | None = None, method: Method = fastest
+    program: Program,
+    start: Array,
+    previous: Solution | None = None,
+    method: Method = fastest,
 ) -> Solution:
     """Solve from `start`, reusing what `previous` learnt on a coarser grid."""
     here = Iterate(program, program.normalize(start, program.mass(start)))
@@ -159,6 +163,7 @@ def newton(
     hessian, price, damping, share = None, 10.0, 1e-2, 1.0
     if previous is not None and previous.hessian is not None:
         hessian, price, damping = previous.hessian, previous.price, previous.damping
+    earlier = 1e-300
     limit = GROWTH * max(np.abs(start).max(), 10)
     for _ in range(MAX_STEPS):
         if hessian is None:
@@ -170,7 +175,7 @@ def newton(
         if proposal is None:
             damping, hessian = damping * 100, None
             continue
-        multipliers, step = proposal.multipliers, proposal.step
+        former, multipliers, step = multipliers, proposal.multipliers, proposal.step
         giving_way = proposal.shortfall > FEASIBLE
         if not giving_way:
             needed = 2 * float(np.abs(multipliers[1:count]).sum())
@@ -185,18 +190,31 @@ def newton(
         )
         if giving_way and price >= MAX_PRICE and progress < 1e-4 * here.violation:
             return replace(state, outcome=Outcome.INFEASIBLE)
-        settled = change * max(damping, 1) <= CONVERGED and not giving_way
+        # Once convergence is quadratic, this step is known to leave less than is worth another.
+        left = change * min(30 * change / earlier, 1) if damping < 1e-4 and share == 1 else change
+        settled = left * max(damping, 1) <= CONVERGED and not giving_way
+        earlier = change + 1e-300
         there, share = _line_search(model, proposal, price, -CONVERGED if settled else gain)
         if not program.resolves(there.coefficients):
             return replace(state, beyond=there.coefficients)
         # Rounding can block the last digits; what has been reached then is judged by the check.
         blocked = share < 1e-3 and change <= 1e-8 and there.violation <= 100 * FEASIBLE
         if blocked or (settled and there.violation <= FEASIBLE):
-            return replace(state, outcome=Outcome.SOLVED, coefficients=there.coefficients)
+            return replace(
+                state,
+                outcome=Outcome.SOLVED,
+                coefficients=there.coefficients,
+                gap=GAP_PER_GAIN * left,
+            )
         if giving_way and progress < 0.5 * here.violation and (share > 0.3 or gain < 1e-6 * price):
             price = min(price * 10, MAX_PRICE)
         damping = max(damping / 30 if share == 1 else max(damping, 1e-4) / max(share, 0.01), 1e-6)
         here, hessian = there, None
+        if change > 1e-3:
+            multipliers = multipliers.copy()
+            multipliers[:count][program.bowed] = np.maximum(multipliers, former / 3)[:count][
+                program.bowed
+            ]
         state = replace(state, coefficients=here.coefficients, price=price, damping=damping)
         if np.abs(here.coefficients).max() > limit:
             break
@@ -204,9 +222,13 @@ def newton(
 
 
 def _first_multipliers(here: Iterate) -> Array:
-    """Only that of the mass, at which rescaling the density gains nothing."""
+    """For the mass, that at which rescaling the density gains nothing.
+
+    A convex condition gets a little too, so that the first step knows of its curvature.
+    """
     rescaling = here.program.normalize(here.coefficients, 0.5) - here.coefficients
     multipliers = np.zeros(here.rows.size + here.room.size)
+    multipliers[: here.rows.size] = 0.3 * here.program.bowed
     multipliers[0] = -(here.gradient @ rescaling) / (here.jacobian[:1] @ rescaling)[0]
     return multipliers
 

@@ -13,6 +13,8 @@ from scipy.optimize import nnls
 
 from ..arrays import Array, Matrix, scale_rows
 
+MAX_PASSES = 30
+
 Step = tuple[Array, Array]
 """The minimizer, and a multiplier for each row."""
 
@@ -99,21 +101,39 @@ def _on_rows(problem: Quadratic, binding: Array) -> Step | None:
 
 
 def _binding_by_least_squares(problem: Quadratic) -> Array:
-    """The dual is a non-negative least squares problem: Lawson and Hanson's least distance form."""
+    """The dual is a non-negative least squares problem: Lawson and Hanson's least distance form.
+
+    Neighbouring rows are nearly alike, so only the locally worst ones join, a few at a time.
+    """
     factor, _ = lapack.dpotrf(problem.hessian, lower=True)
     whitener, _ = lapack.dtrtri(factor, lower=True)
     whitened = problem.rows @ whitener.T
     shortfall = -problem.limits - whitened @ (whitener @ problem.gradient)
-    norms = np.sqrt((whitened * whitened).sum(axis=1))
+    norms = np.sqrt(np.einsum("ij,ij->i", whitened, whitened))
     reach = np.where(problem.equalities, np.abs(shortfall), shortfall) / norms
     system = np.column_stack([whitened, shortfall / max(reach.max(), 1e-150)]) / norms[:, None]
-    target = np.append(np.zeros(problem.gradient.size), 1)
-    try:
-        weights, _ = nnls(np.concatenate([system, -system[problem.equalities]]).T, target)
-    except (RuntimeError, ValueError):
-        return problem.binding
-    weights[: norms.size][problem.equalities] += weights[norms.size :]
-    return weights[: norms.size] > 0
+    mirrored, target = -system[problem.equalities], np.append(np.zeros(problem.gradient.size), 1)
+    chosen, pull = problem.binding | problem.equalities, np.full(norms.size + 2, -np.inf)
+    chosen[:: 1 + norms.size // 60] = True
+    for _ in range(MAX_PASSES):
+        rows = chosen.nonzero()[0]
+        columns = np.concatenate([system[rows], mirrored]).T
+        try:
+            weights, _ = nnls(columns, target)
+        except (RuntimeError, ValueError):
+            return problem.binding
+        pull[1:-1] = system @ (target - columns @ weights)
+        inner = pull[1:-1]
+        worst = (inner > 1e-15) & ~chosen
+        if np.count_nonzero(worst) > 30:
+            worst &= (inner >= pull[:-2]) & (inner >= pull[2:])
+        if not worst.any():
+            break
+        chosen |= worst
+    binding = np.zeros(norms.size, bool)
+    binding[rows] = weights[: rows.size] > 0
+    binding[problem.equalities] |= weights[rows.size :] > 0
+    return binding
 
 
 def by_clarabel(problem: Quadratic) -> Step | None:

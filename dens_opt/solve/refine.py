@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..errors import ConvergenceError
 from ..grid.requirement import TOLERANCE
 from ..program.program import Outcome, Program, Solution
-from .diagnosis import infeasible, raise_if_unbounded
+from .diagnosis import infeasible, raise_if_impossible, raise_if_unbounded
 from .discretization import Check, Discretization
 
 Solver = Callable[[Program, Array, Solution | None], Solution]
@@ -37,7 +37,8 @@ class Result:
 
 
 def refine(discretization: Discretization, solver: Solver) -> Result:
-    solution, near_misses = None, 0
+    raise_if_impossible(discretization)
+    solution, start, near_misses, setbacks = None, discretization.guess, 0, 0
     history: list[Solution] = []
     for _ in range(MAX_ROUNDS):
         if discretization.grid.edges.size > MAX_CELLS:
@@ -53,9 +54,16 @@ def refine(discretization: Discretization, solver: Solver) -> Result:
             continue
         check = discretization.check(solution)
         if solution.outcome is Outcome.INFEASIBLE and not check.error > 1e-6 * solution.price:
-            raise infeasible(discretization, solution)
+            error = infeasible(discretization, solution)
+            if error.proven or len(history) == 1 or setbacks == PATIENCE:
+                raise error
+            # A coarse grid may have let a local search into a trap; the finer one may not.
+            discretization, solution = replace(check.finer, guess=start), None
+            setbacks += 1
+            continue
         # A cell that is emptying never gets there: its result counts, with its gap.
-        solved = solution.outcome is Outcome.SOLVED or solution.size > ENORMOUS
+        emptying = solution.size > ENORMOUS and solution.gap < 1e-3
+        solved = emptying or (solution.outcome is Outcome.SOLVED and solution.gap < 1e-6)
         if solved and check.violation <= PASSABLE_VIOLATION and check.error <= PASSABLE_ERROR:
             near_misses += 1
             if near_misses > PATIENCE or (check.violation <= TOLERANCE and check.error <= ACCURATE):

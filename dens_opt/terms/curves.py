@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable
-from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +12,8 @@ from .. import inputs
 from ..arrays import LINE, Array, Interval, overlap
 from ..grid import quadrature
 from ..grid.local import ONE
-from ..grid.model import Facts, Model
-from ..grid.peaks import cell_points
+from ..grid.model import Facts, Measured, Model
+from ..grid.peaks import cell_points, peaks
 from ..grid.requirement import Requirement, Rows, curve_cells
 from ..grid.space import Space
 from ..inputs import primed, show, show_interval
@@ -23,7 +22,7 @@ from ..program.expression import Expression, apply, constant
 from ..program.integrands import EXP
 from .functional import Functional, checked_bounds, is_open, show_bounds
 from .moments import Probability
-from .term import Constraint, Term, refuse_truth, require_smoothness
+from .term import Constraint, Term, require_overlap, require_smoothness
 
 Limit = float | Callable[..., Any]
 
@@ -40,9 +39,7 @@ class Regional(Term):
     def on(self, a: float, b: float) -> Self:
         """The same, for a ≤ x ≤ b only."""
         region = overlap(self.region, inputs.interval((a, b), f"the range of {self}"))
-        limited = copy(self)
-        limited.__dict__["region"] = inputs.interval(region, f"the range of {self}")
-        return limited
+        return self._with(region=inputs.interval(region, f"the range of {self}"))
 
     def _where(self) -> str:
         return "" if self.region == LINE else f" on {show_interval(self.region)}"
@@ -125,7 +122,7 @@ class Pdf(_Derivative):
         excess, slope = model.at(z).pdf_excess(self.derivative, bound / unit)
         # A small bound is to be met in relative terms.
         small = np.where(bound == 0, 1, np.abs(bound / unit) * _known(slope))
-        return Rows(excess, slope / unit, scrutiny=1 / np.clip(np.nan_to_num(small), 1e-2, 1))
+        return Rows(excess, slope / unit, scrutiny=1 / np.fmin(np.maximum(small, 1e-2), 1))
 
     def formula(self, x: str) -> str:
         return f"{primed('h', self.derivative)}({x})"
@@ -228,8 +225,6 @@ class CurveBound(Constraint):
         self.lower: Limit = lower if callable(lower) else low
         self.upper: Limit = upper if callable(upper) else high
 
-    __bool__ = refuse_truth
-
     @property
     def name(self) -> str:
         return f"{type(self.curve).__name__} ({self})"
@@ -238,6 +233,7 @@ class CurveBound(Constraint):
         return CurveBound(self.curve.on(a, b), self.lower, self.upper)
 
     def requirements(self, space: Space) -> list[Requirement]:
+        require_overlap(self, self.curve.region, space)
         sides = ((self.lower, -1), (self.upper, 1))
         return [
             requirement
@@ -245,6 +241,18 @@ class CurveBound(Constraint):
             if not is_open(limit)
             for requirement in everywhere(self, self.curve, self.curve.region, limit, sign, space)
         ]
+
+    def branches(self, model: Measured) -> list[Constraint]:
+        """A ceiling on (log h)'' forbids a hole, which in a linear basis no single point shows."""
+        space, curve = model.space, self.curve
+        if space.log or not self.of_logarithm or curve.derivative != 2 or not is_open(self.lower):
+            return []
+        edges = quadrature.restrict(model.edges, space.within(curve.region))
+        dips, _ = peaks(lambda z: -model.at(z).pdf().offset, edges, -1e-4, 1e-6)
+        if not (np.abs(model.cdf(dips).offset - 0.5) < 0.5 - 1e-6).any():
+            return []
+        steepest = 10 / (np.diff(space.edges).min() * model.units.scale) ** 2
+        return [CurveBound(curve, -steepest, self.upper)]
 
     def __repr__(self) -> str:
         return show_bounds(self.curve.formula("x"), self.lower, self.upper) + self.curve._where()

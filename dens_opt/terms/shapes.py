@@ -12,7 +12,7 @@ from ..grid.requirement import Requirement
 from ..grid.space import Space
 from ..inputs import show, show_interval
 from .curves import Curve, LogPdf, Pdf, Regional, everywhere
-from .term import Constraint
+from .term import Constraint, require_overlap
 
 
 class _Sign(Regional, Constraint):
@@ -21,6 +21,10 @@ class _Sign(Regional, Constraint):
     word: str
 
     def requirements(self, space: Space) -> list[Requirement]:
+        require_overlap(self, self.region, space)
+        return self._rows(space)
+
+    def _rows(self, space: Space) -> list[Requirement]:
         return everywhere(self, self.curve, self.region, 0.0, self.sign, space)
 
     def __repr__(self) -> str:
@@ -61,16 +65,6 @@ class Convex(_Sign):
         )
 
 
-class LogConcave(_Sign):
-    """(log h)'' ≤ 0, which is what Wets calls unimodal. Linear in a log basis.
-
-    It rules out tails heavier than exponential; `Unimodal` does not.
-    """
-
-    curve, sign, word = LogPdf(2), 1, "log-concave"
-    of_logarithm = True
-
-
 class Unimodal(Regional, Constraint):
     """h rises up to its mode and falls after it. Linear in every basis if the mode is given.
 
@@ -101,12 +95,13 @@ class Unimodal(Regional, Constraint):
         return [end for end in self.modes if np.isfinite(end)]
 
     def requirements(self, space: Space) -> list[Requirement]:
+        require_overlap(self, self.region, space)
         if self.modes[1] < space.support[0] or self.modes[0] > space.support[1]:
             raise ValueError(
                 f"the mode of {self.name} lies outside {show_interval(space.support)}, "
                 "where the density lives"
             )
-        return [found for flank in self._flanks() for found in flank.requirements(space)]
+        return [found for flank in self._flanks() for found in flank._rows(space)]
 
     @property
     def is_union(self) -> bool:
@@ -116,8 +111,11 @@ class Unimodal(Regional, Constraint):
         free = overlap(self.modes, self.region)
         if free[0] >= free[1]:
             return []
+        # A step at either end of the range belongs to neither flank, so it counts here.
+        hair = 1e-9 * model.units.scale + 4 * np.spacing(abs(model.units.origin))
+        free = overlap((free[0] - hair, free[1] + hair), self.region)
         falls, rises = (
-            [z for r in shape.on(*free).requirements(model.space) for z in r.violations(model)[0]]
+            [z for r in shape.on(*free)._rows(model.space) for z in r.violations(model)[0]]
             for shape in (Increasing(), Decreasing())
         )
         if not falls or not rises or max(rises) < min(falls):
@@ -125,12 +123,38 @@ class Unimodal(Regional, Constraint):
         # Wherever the mode lies, it rules out either the first fall or the last rise.
         split = model.units.user(_middle(model.space, min(falls), max(rises)))
         halves = (self.modes[0], split), (split, self.modes[1])
-        return [Unimodal(half).on(*self.region) for half in halves]
+        return [self._with(modes=half) for half in halves]
 
     def __repr__(self) -> str:
         lower, upper = self.modes
         mode = f"at {show(lower)}" if lower == upper else f"in {show_interval(self.modes)}"
         return f"h unimodal{self._where()}" + ("" if self.modes == LINE else f", mode {mode}")
+
+
+class LogConcave(Unimodal):
+    """(log h)'' ≤ 0, which is what Wets calls unimodal. Linear in a log basis.
+
+    It rules out tails heavier than exponential; `Unimodal` does not. In a linear basis two humps
+    with a zero between them pass at every single point, so there the mode is searched for too.
+    """
+
+    of_logarithm = True
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    @property
+    def is_union(self) -> bool:
+        return False
+
+    def requirements(self, space: Space) -> list[Requirement]:
+        return super().requirements(space) + everywhere(self, LogPdf(2), self.region, 0.0, 1, space)
+
+    def branches(self, model: Measured) -> list[Constraint]:
+        return [] if model.space.log else super().branches(model)
+
+    def __repr__(self) -> str:
+        return f"h log-concave{self._where()}"
 
 
 def _middle(space: Space, lower: float, upper: float) -> float:

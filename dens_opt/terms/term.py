@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import ABCMeta, abstractmethod
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from copy import copy
+from typing import Any, NoReturn, Self
 
-from ..arrays import LINE, Array, Interval
+from ..arrays import LINE, Array, Interval, overlap
 from ..grid.model import Facts, Measured
 from ..grid.requirement import Requirement
 from ..grid.space import Space
+from ..inputs import show_interval
 from ..lattice import Lattice
 
 
-class Term(ABC):
+class _Frozen(ABCMeta):
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+        term = super().__call__(*arguments, **keywords)
+        term.__dict__["_frozen"] = True
+        return term
+
+
+class Term(metaclass=_Frozen):
     """Its attributes are set once, when it is made, so that problems can share it."""
 
     __array_ufunc__ = None  # so that `np.float64(2) * term` reaches the term
@@ -26,7 +35,7 @@ class Term(ABC):
         """The term as mathematics."""
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in self.__dict__:
+        if "_frozen" in self.__dict__:
             raise AttributeError(f"{self} cannot be changed; make a new term")
         super().__setattr__(name, value)
 
@@ -34,6 +43,11 @@ class Term(ABC):
     def name(self) -> str:
         """The term for a message: its class and its formula."""
         return f"{type(self).__name__} ({self})"
+
+    def _with(self, **changes: Any) -> Self:
+        changed = copy(self)
+        changed.__dict__.update(changes)
+        return changed
 
     def children(self) -> tuple[Term, ...]:
         return ()
@@ -67,6 +81,13 @@ class Constraint(Term):
     bounds: tuple[Any, ...] = ()
     """The bounds on functionals that it consists of, if it does."""
 
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            f"the constraint {self} is neither true nor false. A chain such as a <= F <= b would "
+            "lose one of its halves: write F.between(a, b), and list constraints in place of "
+            "joining them with `and`"
+        )
+
     def facts(self, known: Facts) -> Facts:
         """`known`, with what this constraint settles."""
         return known
@@ -84,12 +105,13 @@ class Constraint(Term):
         return []
 
 
-def refuse_truth(constraint: Constraint) -> NoReturn:
-    raise TypeError(
-        f"the constraint {constraint} is neither true nor false. A chain such as a <= F <= b "
-        "would lose one of its halves: write F.between(a, b), and list constraints in place of "
-        "joining them with `and`"
-    )
+def require_overlap(term: Term, region: Interval, space: Space) -> None:
+    lower, upper = overlap(region, space.support)
+    if lower > upper or (lower == upper and not space.lattice):
+        raise ValueError(
+            f"the range of {term.name} lies outside {show_interval(space.support)}, where the "
+            "density lives"
+        )
 
 
 def require_smoothness(term: Term, space: Space, order: int) -> None:

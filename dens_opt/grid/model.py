@@ -12,7 +12,7 @@ from scipy import sparse
 
 from ..arrays import LINE, Array, Interval
 from ..program.expression import Expression, constant
-from ..sample import Observations
+from ..observations import Observations
 from . import cumulative, quadrature
 from .blocks import Blocks
 from .local import LinearLocal, Local, LogLocal

@@ -22,7 +22,7 @@ from ..results.duals import Dual, Measure, of_bounds
 from ..results.fit import Fit
 from ..solve import conflict
 from ..solve.exponential import Family, exponential_family
-from ..terms.fit import Entropy
+from ..terms.entropy import Entropy
 from ..terms.functional import Bound, Functional, MomentBound
 from ..terms.moment_problem import is_moment, moment_bounds, open_anchors
 from ..terms.statement import Statement

@@ -11,7 +11,7 @@ from ..grid import cumulative
 from ..grid.model import Grid, Measured
 from ..grid.peaks import peaks
 from ..grid.space import Space
-from ..terms.fit import Entropy
+from ..terms.entropy import Entropy
 from ..terms.functional import Functional
 from ..terms.moments import Expectation, Mean, Moment, Variance
 from ..terms.term import Constraint

@@ -9,7 +9,7 @@ from ..grid.model import Facts, Model
 from ..lattice import Lattice
 from ..program.expression import Expression
 from ..reference import Reference
-from ..sample import Observations
+from ..observations import Observations
 from .functional import Functional
 
 LOG_OF_ZERO = -1e4  # stands for a prior that is zero, and leaves no mass there

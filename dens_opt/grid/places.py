@@ -1,0 +1,32 @@
+"""Where a function changes sign, and points round such places for a later, nearby function."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import Array
+from .peaks import SAMPLES, cell_points
+
+
+def sign_changes(f: Callable[[Array], Array], edges: Array) -> Array:
+    """Between samples of opposite sign that are more than rounding errors."""
+    z = cell_points(edges, SAMPLES).ravel()
+    values = f(z)
+    clear = np.abs(values) > 1e-10 * max(np.abs(values[np.isfinite(values)]).max(), 1)
+    z, positive = z[clear], values[clear] > 0
+    changes = np.flatnonzero(positive[1:] != positive[:-1])
+    left, right, rising = z[changes], z[changes + 1], positive[changes + 1]
+    for _ in range(5 if changes.size else 0):
+        inner = np.linspace(left, right, 33, axis=1)
+        past = (f(inner.ravel()).reshape(inner.shape) > 0) == rising[:, None]
+        first, rows = np.maximum(past.argmax(axis=1), 1), np.arange(changes.size)
+        left, right = inner[rows, first - 1], inner[rows, first]
+    return right
+
+
+def clustered(points: Array, places: Array, count: int) -> Array:
+    """The places, each with evenly spaced points between its neighbours among `points`."""
+    after = np.searchsorted(points, places)
+    left = np.minimum(points[np.maximum(after - 1, 0)], places)
+    right = np.maximum(points[np.minimum(after, points.size - 1)], places)
+    return np.append(places, left[:, None] + (right - left)[:, None] * (np.arange(1, count) / count))

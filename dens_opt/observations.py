@@ -1,0 +1,58 @@
+"""Observations, checked once and held in one canonical form."""
+
+from typing import Any
+
+import numpy as np
+
+from . import inputs
+from .arrays import Array
+
+
+class Observations:
+    """Distinct values in increasing order, with positive weights that sum to 1.
+
+    Ties are merged into weights, so repeated and weighted values are the same data.
+    """
+
+    def __init__(self, data: Any, weights: Any = None) -> None:
+        values = inputs.vector(data, "the data")
+        self.count = values.size
+        if weights is None:
+            values = np.sort(values)
+        else:
+            weights = checked_weights(weights, values.size)
+            order = np.argsort(values)
+            order = order[(weights > 0)[order]]
+            values, weights = values[order], weights[order]
+            del order  # With millions of rows, each live array counts.
+            weights /= weights.max()
+        self.values, self.weights = _merge_ties(values, weights)
+
+    def __len__(self) -> int:
+        return self.values.size
+
+
+def checked_weights(weights: Any, count: int) -> Array:
+    array = inputs.vector(weights, "weights")
+    if array.size != count:
+        raise ValueError(f"there are {array.size} weights for {count} observations")
+    if array.min() < 0:
+        raise ValueError(
+            f"weights must not be negative: position {array.argmin()} has {array.min():g}"
+        )
+    if array.max() == 0:
+        raise ValueError("the weights are all zero")
+    return array
+
+
+def _merge_ties(values: Array, weights: Array | None) -> tuple[Array, Array]:
+    new = np.concatenate([[True], values[1:] != values[:-1]])
+    if new.all() and weights is None:
+        return values, np.broadcast_to(1 / values.size, values.shape)
+    if weights is None:
+        weights = np.broadcast_to(1.0, values.shape)
+    if not new.all():
+        weights = np.add.reduceat(weights, np.flatnonzero(new))
+        values = values[new]
+    weights /= weights.sum()
+    return values, weights

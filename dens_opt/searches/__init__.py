@@ -1,0 +1,1 @@
+"""Outer searches over a basis, each a loop round the same inner solve."""

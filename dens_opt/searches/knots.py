@@ -1,0 +1,254 @@
+"""Knots at the data: the classical shape-constrained estimates, exactly.
+
+Few of the possible knots are needed. Each round solves with some, and adds those at which a new
+step or kink would raise the Lagrangian; cumulative sums give that gain at every place at once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.interpolate import PPoly
+from scipy.optimize import isotonic_regression
+
+from ..arrays import LINE, Array, Interval
+from ..bases.basis import Setting
+from ..bases.bsplines import SplineSpace
+from ..bases.spline import MAX_CELLS, LogSpline, Spline
+from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..grid import quadrature
+from ..grid.measure import Units
+from ..grid.model import Measured
+from ..grid.places import clustered
+from ..inputs import show
+from ..observations import Observations
+from ..solve.multipliers import bound_slopes
+from ..solve.refine import Result
+from ..terms.likelihood import LogLikelihood
+from ..terms.moment_problem import is_moment
+from ..terms.shapes import Convex, Decreasing, Increasing, LogConcave
+from ..terms.statement import Statement
+from ..terms.support import Support
+
+FIRST_KNOTS = 32
+MAX_ROUNDS = 60
+TOLERANCE = 1e-10
+
+Solve = Callable[[SplineSpace, Statement], Result]
+
+
+@dataclass(frozen=True)
+class Knots:
+    """The splines of one degree and link on any knots within a span."""
+
+    degree: int
+    log: bool
+    span: Interval
+    units: Units
+
+    @staticmethod
+    def of(basis: Spline | LogSpline, statement: Statement, setting: Setting) -> Knots:
+        data, log = setting.data, isinstance(basis, LogSpline)
+        if not data.size:
+            raise ValueError(f"{basis} needs data to put its knots at")
+        support, shapes = np.array(basis.span or setting.support), _shapes(statement)
+        peaks = np.array([Decreasing in shapes, Increasing in shapes])
+        # A log spline lives on the data's range, but a monotone one must start where it is highest.
+        reaches = np.isfinite(support) & (peaks | (not log) | bool(basis.span))
+        span = np.where(reaches, support.clip(*setting.support), data[[0, -1]])
+        # A line must come down to zero, and an open-ended row needs room beyond its end.
+        room = ~reaches & ~peaks & ((not log and basis.degree > 0) | _open_ended(statement))
+        span = (span + room * [-2, 2] * np.ptp(span)).clip(*setting.support)
+        if span[0] == span[1]:
+            raise _spike(span[0])
+        spread = np.abs(data[:: 1 + data.size // 1000] - data[data.size // 2]).mean()
+        scale = spread if log and spread else np.ptp(span) / 4
+        return Knots(basis.degree, log, tuple(span.tolist()), Units(float(span[0]), float(scale)))
+
+    def space(self, inner: Array) -> SplineSpace:
+        inner = inner[(inner > self.span[0]) & (inner < self.span[1])]
+        return SplineSpace(np.union1d(inner, self.span), self.degree, self.log, self.units)
+
+
+def _shapes(statement: Statement) -> set[type]:
+    return {type(c) for c in statement.constraints if getattr(c, "region", None) == LINE}
+
+
+def _open_ended(statement: Statement) -> Array:
+    samples = [t.sample.censored for t in statement.walk() if isinstance(t, LogLikelihood) and t.sample]
+    return np.array([any(np.isinf(s.lower).any() for s in samples), any(np.isinf(s.upper).any() for s in samples)])
+
+
+def _spike(x: float) -> UnboundedError:
+    return UnboundedError(
+        f"the likelihood has no maximum: with knots at the data, the density can pile up without "
+        f"limit at the observation {show(x)}. If the data are rounded, say so with "
+        "Sample.rounded(values, step); otherwise move the Support's end away from it"
+    )
+
+
+def best_knots(basis: Spline | LogSpline, statement: Statement, setting: Setting, solve: Solve) -> Result:
+    knots = Knots.of(basis, statement, setting)
+    side = _side(knots, statement)
+    if side is None:
+        if setting.data.size > MAX_CELLS:
+            raise ValueError(
+                f"{basis} takes at most {MAX_CELLS} distinct values, not {setting.data.size}, unless "
+                "the problem is the likelihood of exact data under Decreasing or Increasing (degree 0), "
+                "one of these with Convex (Spline, degree 1) or LogConcave (LogSpline, degree 1), "
+                "with bounds on expectations. Give it cells= instead"
+            )
+        return solve(knots.space(setting.data), statement)
+    return _Search(knots, statement, side, solve).run()
+
+
+def _side(knots: Knots, statement: Statement) -> int | None:
+    """-1 if a new knot changes the spline to its left, 1 if to its right; None if neither serves.
+
+    The side is chosen to leave alone the end at which another condition may bind.
+    """
+    objective, shapes = statement.objective, _shapes(statement)
+    others = [c for c in statement.constraints if not is_moment(c) and not isinstance(c, Support)]
+    plain = isinstance(objective, LogLikelihood) and objective.outline() is None
+    whole = all(getattr(c, "region", None) == LINE for c in others)
+    if not (plain and whole) or statement.lattice() or statement.facts().center is not None:
+        return None
+    needed = {0: set(), 1: {LogConcave if knots.log else Convex}}.get(knots.degree)
+    sides = {frozenset({Decreasing}): -1, frozenset({Increasing}): 1}
+    if knots.log and knots.degree == 1:
+        sides = {shape: -side for shape, side in sides.items()} | {frozenset(): 1}
+    return sides.get(frozenset(shapes - needed)) if needed is not None and needed <= shapes else None
+
+
+class _Search:
+    def __init__(self, knots: Knots, statement: Statement, side: int, solve: Solve) -> None:
+        assert isinstance(statement.objective, LogLikelihood) and statement.objective.observations
+        self.knots, self.statement, self.side, self.solve = knots, statement, side, solve
+        self.data: Observations = statement.objective.observations
+        self.z = knots.units.standard(self.data.values)
+        self.concave = knots.log and knots.degree == 1
+        highest = knots.span[side > 0]
+        if not self.concave and highest == self.data.values[-(side > 0)]:
+            raise _spike(highest)
+
+    def run(self) -> Result:
+        inner = self._first()
+        for _ in range(MAX_ROUNDS):
+            space = self.knots.space(inner)
+            try:
+                result = self.solve(space, self._condensed(space))
+            except InfeasibleError:
+                if inner.size >= min(self.z.size, 500):
+                    raise
+                inner = np.union1d(inner, self._evenly(4 * inner.size + 32))
+                continue
+            places, gain = self._better(result)
+            used = self._used(space, result.check.coefficients)
+            if gain <= TOLERANCE or np.isin(places, inner).all():
+                gap = result.solution.gap + max(gain, 0)
+                return replace(result, solution=replace(result.solution, gap=gap))
+            inner = np.union1d(used, self._around(places, space))
+        raise ConvergenceError("the search for knots did not settle: give the basis cells= instead")
+
+    def _evenly(self, count: int) -> Array:
+        return self.data.values[np.linspace(0, self.z.size - 1, count).round().astype(int)]
+
+    def _first(self) -> Array:
+        x = self.data.values
+        if self.knots.degree:
+            beyond = np.linspace(*self.knots.span, 13) if not self.concave else []
+            return np.union1d(self._evenly(FIRST_KNOTS), beyond)
+        # Pooling adjacent violators gives the steps that are right if nothing else binds.
+        x, weights = x[:: -self.side], self.data.weights[:: -self.side]
+        widths = np.abs(np.diff(x, prepend=self.knots.span[self.side > 0]))
+        blocks = isotonic_regression(weights / widths, weights=widths, increasing=False).blocks
+        return np.sort(x[blocks[1:] - 1])
+
+    def _cuts(self, space: SplineSpace) -> Array:
+        """Where each cell's observations begin. One on a step belongs to its higher side."""
+        inner = np.searchsorted(self.z, space.joints, "right" if self.side < 0 else "left")
+        return np.concatenate([[0], inner, [self.z.size]])
+
+    def _condensed(self, space: SplineSpace) -> Statement:
+        """Where log h is straight within each cell, the mean of the cell's data stands for them."""
+        if self.knots.degree and not self.knots.log:
+            return self.statement
+        cuts = self._cuts(space)
+        filled = np.flatnonzero(np.diff(cuts))
+        weights = np.add.reduceat(self.data.weights, cuts[filled])
+        z = (space.edges[filled] + space.edges[filled + 1]) / 2
+        if self.knots.degree:
+            z = np.add.reduceat(self.data.weights * self.z, cuts[filled]) / weights
+        x = np.clip(space.units.user(z), *self.knots.span)
+        return Statement(LogLikelihood(x, weights), self.statement.constraints)
+
+    def _used(self, space: SplineSpace, coefficients: Array) -> Array:
+        """The knots at which the solution steps or bends."""
+        pieces = space.evaluate(coefficients, (space.edges[:-1] + space.edges[1:]) / 2, self.knots.degree)
+        changes = np.abs(np.diff(pieces))
+        return space.knots[1:-1][changes > 1e-8 * (1e-3 + np.abs(pieces[1:]))]
+
+    def _around(self, places: Array, space: SplineSpace) -> Array:
+        """The best place moves once it is a knot, so a few of its neighbours join too."""
+        near = clustered(space.knots, places, 4)
+        if self.knots.degree and not self.knots.log:
+            return near
+        return self.data.values[np.searchsorted(self.data.values[:-1], near)]
+
+    def _better(self, result: Result) -> tuple[Array, float]:
+        """The best new knot in each cell, and the greatest gain for each unit of a new component."""
+        space, side, degree = result.discretization.space, self.side, self.knots.degree
+        assert isinstance(space, SplineSpace)
+        coefficients, cuts = result.check.coefficients, self._cuts(space)
+        pull = self.data.weights
+        if not (space.log and degree):
+            heights = space.pdf(coefficients, self.z if degree else space.sites)
+            pull = pull / (heights if degree else np.repeat(heights, np.diff(cuts)))
+        # From here on t is the distance from the end of the span that a new knot changes.
+        end, way = space.edges[-(side > 0)], -side
+        t, pull = way * (self.z[::way] - end), pull[::way]
+        cost = _cost(result, end, way, weighted=space.log and degree > 0)
+        sums = np.cumsum(pull)
+        if degree == 0:
+            gains = (sums - cost.antiderivative()(t)) / t
+        elif self.concave:
+            gains = cost.antiderivative(2)(t) - np.append(0, np.cumsum(sums[:-1] * np.diff(t)))
+        else:
+            t, gains = _between_data(t, sums, cost)
+        places = space.units.user(end + way * t)[::way] if degree and not self.concave else self.data.values
+        gains = gains[::way]
+        starts = np.unique(np.append(0, np.searchsorted(places[:-1], space.knots[1:-1])))
+        tops = np.maximum.reduceat(gains, starts)
+        stops = np.append(starts[1:], gains.size)
+        best = [a + gains[a:b].argmax() for a, b, top in zip(starts, stops, tops, strict=True) if top > TOLERANCE]
+        return places[best], float(tops.max())
+
+
+def _cost(result: Result, end: float, way: int, weighted: bool) -> PPoly:
+    """What the Lagrangian pays for more density at each distance from the end (times h, if `weighted`)."""
+    problem, coefficients = result.discretization, result.check.coefficients
+    model = Measured(problem.space, result.check.finer.grid, coefficients)
+    prices = bound_slopes(result, model)
+    breaks = problem.space.units.standard(np.array([x for _, g in prices for x in g.breaks]))
+    edges = np.union1d(model.grid.edges, np.append(breaks, problem.space.edges).clip(*problem.space.domain))
+    edges = np.unique(way * (edges - end))
+    t, weights = quadrature.rule(edges)
+    at = model.at(end + way * t)
+    pdf, values = at.pdf().offset, sum((price * g(at.x) for price, g in prices), np.zeros(t.size))
+    # Rescaling the density gains 1, which fixes the price of its mass.
+    values = (1 + values - weights @ (pdf * values)) * (pdf if weighted else 1)
+    powers = np.linalg.solve(np.vander(quadrature.GAUSS[0]), values.reshape(-1, quadrature.ORDER).T)
+    return PPoly(powers / np.diff(edges) ** np.arange(quadrature.ORDER)[::-1, None], edges)
+
+
+def _between_data(t: Array, sums: Array, cost: PPoly) -> tuple[Array, Array]:
+    """A convex density bends between observations: in each gap, the best place and its gain."""
+    edges = np.append(t, np.linspace(t[-1], cost.x[-1], 17)[1:])
+    sums = np.append(sums, np.full(15, sums[-1]))
+    paid = cost.antiderivative()(edges)
+    share = np.nan_to_num((sums - paid[:-1]) / np.diff(paid)).clip(0, 1)
+    places = edges[:-1] + share * np.diff(edges)
+    won = np.append(0, np.cumsum(sums * np.diff(edges)))[:-1] + sums * (places - edges[:-1])
+    return places, (won - cost.antiderivative(2)(places)) / (places**2 / 2)

@@ -1,0 +1,162 @@
+"""How far the density is from one that the user believes in: Wets's "Bayesian" knowledge."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Interval
+from ..grid import quadrature
+from ..grid.local import Local
+from ..grid.model import Facts, Model
+from ..grid.peaks import peaks
+from ..grid.requirement import Rows
+from ..program.expression import Expression, apply, constant, norm
+from ..program.integrands import SQRT, SQUARE
+from ..reference import Reference
+from .entropy import Entropy
+from .functional import Functional
+
+METRICS = {
+    "l1": "∫ |h - r|",
+    "l2": "‖h - r‖₂",
+    "sup": "sup |h - r|",
+    "hellinger": "Hellinger(h, r)",
+    "kl": "KL(h ‖ r)",
+    "kolmogorov": "sup |F - R|",
+    "wasserstein": "∫ |F - R|",
+}
+DISCRETE = ("l1", "hellinger", "kl", "kolmogorov")
+
+
+class Distance(Functional):
+    """The distance from h to a reference density r, whose distribution function is R.
+
+    In a linear basis an upper bound is convex in every metric, and so is a penalty in all but
+    "hellinger".
+
+    reference: a SciPy distribution, a `Density` or a function. What a distribution has outside
+        the support counts; a function is used on the support alone.
+    metric: "l1", "l2" or "sup" of h - r; "hellinger", √(1 - ∫ √(h r)); "kl", ∫ h log(h / r);
+        "kolmogorov", sup |F - R|; "wasserstein", ∫ |F - R|.
+    """
+
+    positive = True
+
+    def __init__(self, reference: Any, metric: str) -> None:
+        if metric not in METRICS:
+            raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}")
+        self.reference, self.metric = Reference(reference, "the reference"), metric
+        self._entropy = Entropy(reference)
+
+    def express(self, model: Model) -> Expression:
+        discrete, reference = bool(model.space.lattice), self.reference
+        if discrete and self.metric not in DISCRETE:
+            raise ValueError(f"{self.name} needs a continuous support; use one of {DISCRETE}")
+        if reference.is_distribution and reference.discrete != discrete:
+            raise ValueError(f"{self.name} compares a discrete distribution with a continuous one")
+        return getattr(_Comparison(self, model), self.metric)()
+
+    def excess(self, model: Model, bound: float) -> Rows:
+        if self.metric not in ("l2", "hellinger") or bound <= 0:
+            return super().excess(model, bound)
+        # The square is smooth, and for "hellinger" convex.
+        squared = getattr(_Comparison(self, model), f"{self.metric}_squared")()
+        return Rows(squared - bound**2, constant(2 * bound), bound**2)
+
+    def landmarks(self, facts: Facts) -> list[float]:
+        return self._entropy.landmarks(facts)
+
+    def __repr__(self) -> str:
+        return METRICS[self.metric]
+
+
+class _Comparison:
+    """Each metric on the stretch where h lives, plus what r alone has beyond it."""
+
+    def __init__(self, term: Distance, model: Model) -> None:
+        self.term, self.model, self.reference = term, model, term.reference
+        self.covered: Interval = tuple(model.units.user(model.edges[[0, -1]]))
+
+    def l1(self) -> Expression:
+        below, above = self._cdf(np.array([self._before_first(), self.covered[1]]))
+        whole = self._cdf(np.array([np.inf]))[0]
+        return self.model.absolute(self.term, self._difference) + (below + whole - above)
+
+    def l2_squared(self) -> Expression:
+        inside = self.model.integral(lambda at: apply(SQUARE, self._difference(at)))
+        return (inside + self._squares_beyond()) / self.model.height
+
+    def l2(self) -> Expression:
+        if (squared := self.l2_squared()).is_constant:
+            return apply(SQRT, squared)
+        z, weights = self.model.measure.rule(self.model.edges)
+        roots = self._difference(self.model.at(z)) * np.sqrt(weights)
+        return norm(roots, self._squares_beyond()) / np.sqrt(self.model.height)
+
+    def sup(self) -> Expression:
+        tops = [peaks(self.reference.pdf, edges, 0, 1e-12, 1e-9)[1] for edges in self._beyond()]
+        least = np.concatenate([[0], *tops]).max() * self.model.height
+        return self.model.supremum(self.term, self._difference, least) / self.model.height
+
+    def hellinger_squared(self) -> Expression:
+        return 1 - self.model.integral(lambda at: at.root() * np.sqrt(self._density(at)))
+
+    def hellinger(self) -> Expression:
+        return apply(SQRT, self.hellinger_squared())
+
+    def kl(self) -> Expression:
+        return -self.term._entropy.express(self.model)
+
+    def kolmogorov(self) -> Expression:
+        least = self._cdf(np.array([self._before_first()]))[0]
+        return self.model.supremum(self.term, self._cdf_difference, least)
+
+    def wasserstein(self) -> Expression:
+        def tail(x: Array) -> Array:
+            return np.where(x < self.covered[1], self._cdf(x), self.reference.sf(x) if self.reference.is_distribution else 0)
+
+        inside = self.model.absolute(self.term, self._cdf_difference)
+        return inside * self.model.units.scale + self._integral_beyond(tail)
+
+    def _density(self, at: Local) -> Array:
+        return self.reference.pdf(at.x) * self.model.height
+
+    def _difference(self, at: Local) -> Expression:
+        return at.pdf() - self._density(at)
+
+    def _cdf_difference(self, at: Local) -> Expression:
+        return self.model.cdf(at.z) - self._cdf(at.x)
+
+    def _before_first(self) -> float:
+        lattice = self.model.space.lattice
+        return self.covered[0] - (0.01 * lattice.spacing if lattice else 0)
+
+    def _cdf(self, x: Array) -> Array:
+        if self.reference.is_distribution:
+            return self.reference.cdf(x)
+        model, space = self.model, self.model.space
+
+        def density(z: Array) -> Array:
+            return self.reference.pdf(model.measure.inside(z)) * model.height
+
+        far = quadrature.with_tails(space.edges, space.domain, 20)
+        spread, edges, masses = model.measure.spread(density, far)
+        z = np.clip(model.measure.cut(model.units.standard(x)), edges[0], edges[-1])
+        cell = np.searchsorted(edges[1:-1], z, "right")
+        return np.append(0, masses.cumsum())[cell] + quadrature.between(spread, edges[cell], z)
+
+    def _beyond(self) -> list[Array]:
+        """Cells of x on either side of where h lives."""
+        lower, upper = self.reference.support if self.reference.is_distribution else self.model.space.support
+        marks = np.union1d(self.covered, self.reference.quantiles(np.linspace(0.001, 0.999, 21)))
+        edges = quadrature.with_tails(marks, (-np.inf, np.inf), 24)
+        sides = (lower, min(self.covered[0], upper)), (max(self.covered[1], lower), upper)
+        return [part for side in sides if (part := quadrature.restrict(edges, side)).size]
+
+    def _integral_beyond(self, f: Callable[[Array], Array]) -> float:
+        parts = (quadrature.adapt(f, edges, least=1e-20)[1] for edges in self._beyond())
+        return float(sum(part.sum() for part in parts))
+
+    def _squares_beyond(self) -> float:
+        return self._integral_beyond(lambda x: self.reference.pdf(x) ** 2 * self.model.height)

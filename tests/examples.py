@@ -38,3 +38,8 @@ def problem(basis, objective, *constraints):
 @cache
 def solved(basis, objective, *constraints):
     return problem(basis, objective, *constraints).solve()
+
+
+def powers(*values):
+    """E X, E X², ... equal these."""
+    return [do.Moment(k) == value for k, value in enumerate(values, 1)]

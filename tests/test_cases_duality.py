@@ -131,4 +131,4 @@ def test_bounds_from_two_moments(risk, upper):
 def test_a_bound_under_an_unknown_mode():
     found = do.bounds(do.Probability(3, np.inf), *powers(0, 1), do.Unimodal())
     assert 4 / 90 <= found.upper <= 4 / 90 + 1e-4
-    assert found.upper_distribution.atoms[0] == approx([-1 / 3], abs=1e-2)
+    assert found.upper_distribution.cdf([-0.334, -0.333]) == approx([0, 13 / 15], abs=1e-3)

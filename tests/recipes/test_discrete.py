@@ -89,7 +89,7 @@ def test_likelihood_gives_pooled_frequencies(basis, solver, shapes, pooled):
     assert fit.density.pmf(FACES) == approx(np.divide(pooled, 20), abs=1e-4)
 
 
-@pytest.mark.parametrize("basis", [do.Spline(), do.LogSpline(), do.Fourier()], ids=str)
+@pytest.mark.parametrize("basis", [do.Spline(), do.LogSpline(), do.Fourier(terms=5)], ids=str)
 @pytest.mark.parametrize("objective", [ROLLS, do.Entropy()], ids=["likelihood", "entropy"])
 @pytest.mark.parametrize(
     ("shape", "signs"),
@@ -138,3 +138,21 @@ def test_maxent_pools_what_a_shape_forbids():
 def test_refusals(make):
     with pytest.raises(ValueError, match=r"Support|discrete"):
         make()
+
+
+def test_a_mean_at_the_last_point():
+    assert do.maxent(DIE, do.Mean() == 6).density.pmf(6) == approx(1)
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [lambda: stats.poisson(2, loc=0.5), lambda: do.maxent(do.Support(points=[0, 0.5, 2])).density],
+    ids=["shifted", "Density"],
+)
+def test_a_prior_off_the_whole_numbers(prior):
+    x, given = [0, 0.5, 1.5, 2], prior()
+    assert do.maxent(prior=given).density.pmf(x) == approx(given.pmf(x))
+
+
+def test_a_bound_on_a_quantile_holds_in_the_result():
+    assert do.maxent(DIE, do.Quantile(0.5) >= 5).density.median() == 5

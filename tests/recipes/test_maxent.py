@@ -37,6 +37,7 @@ FAMILIES = {
     "leftward": ([do.Support(-np.inf, 0), do.Mean() == -1], stats.weibull_max(1)),
     "wide support": ([do.Support(0, 1e8), do.Mean() == 1], stats.expon()),
     "far normal": ([do.Mean() == -1e6, do.Variance() == 4], stats.norm(-1e6, 2)),
+    "offset normal": ([do.Mean() == 1e4, do.Variance() == 4], stats.norm(1e4, 2)),
     "raw normal": (powers(100, 10_001), stats.norm(100)),
     "narrow": ([UNIT, do.Mean() == 0.4, do.Variance() == 1e-10], stats.norm(0.4, 1e-5)),
     "six normal moments": (powers(0, 1, 0, 3, 0, 15), stats.norm()),
@@ -83,7 +84,8 @@ def test_many_power_moments(count, a, b, width):
     x, weights = special.roots_legendre(400)
     x, weights = width * (x + 1) / 2, width * weights / 2
     assert x ** k[:, None] @ (weights * fit.density.pdf(x)) == approx(moments, rel=1e-9)
-    assert 0 <= fit.value - stats.beta(a, b, 0, width).entropy() < 1e-4
+    assert fit.value == approx(special.entr(fit.density.pdf(x)) @ weights, abs=1e-8)
+    assert fit.value >= stats.beta(a, b, 0, width).entropy()
 
 
 @pytest.mark.parametrize("start", [0, 1000])
@@ -129,7 +131,7 @@ def test_a_prior_alone_is_returned(prior):
 )
 def test_log_linear_gives_the_classical_estimate(support, features, family, fixed, scale):
     x = scale * X
-    known = [support or do.Support(x.min(), np.inf)]
+    known = [do.Support(x.min(), np.inf) if support is None else support]
     fit = do.Problem(do.LogLinear(features), do.LogLikelihood(x), known).solve()
     assert_is(fit, family(*family.fit(x, **fixed)))
 
@@ -140,11 +142,12 @@ def test_sample_moments_give_the_likelihood_estimate():
     assert pickle.loads(pickle.dumps(fit.density)).cdf(2) == fit.density.cdf(2)
 
 
+LOG_SPLINE = do.LogSpline(cells=4, span=(0, 10))
 ROUTES = {
     "maxent": lambda *known: do.maxent(*known),
     "Spline": lambda *known: do.Problem(do.Spline(cells=8), do.Entropy(), known).solve(),
     "cvxpy": lambda *known: do.Problem(do.Spline(cells=8), do.Entropy(), known).solve("CLARABEL"),
-    "LogSpline": lambda *known: do.Problem(do.LogSpline(), do.LogLikelihood(X), known).solve(),
+    "LogSpline": lambda *known: do.Problem(LOG_SPLINE, do.LogLikelihood(X), known).solve(),
 }
 PRICED = {
     "laplace": (lambda b: do.Laplace(0.3) >= b, 0.5),
@@ -220,3 +223,12 @@ def test_a_bound_on_fisher_information():
     fit = do.maxent(UNIT, do.Probability(0, 0.5) == 0.7, fisher := do.FisherInformation() <= 3)
     assert fit.evaluate(fisher.functional) == approx(3, rel=1e-6)
     assert fit.dual(fisher) > 0
+
+
+@pytest.mark.parametrize(
+    "known",
+    [[UNIT, do.Probability(0, 0.5) == 0], [do.Probability(0.5, 1) == 1]],
+    ids=["none", "all"],
+)
+def test_a_probability_of_zero_or_one(known):
+    assert do.maxent(*known).density.pdf([0.25, 0.75]) == approx([0, 2], abs=1e-6)

@@ -174,7 +174,7 @@ def test_duals_are_slopes(kind, route):
 
 
 def test_the_new_functionals_match_quadrature():
-    fit = ROUTES["LogSpline"](HALF)
+    fit = do.Problem(do.LogSpline(), do.LogLikelihood(X), [HALF]).solve()
     density, t = fit.density, fit.density.ppf(0.9)
     for functional, g in [
         (do.Laplace(2), lambda x: np.exp(-2 * x)),

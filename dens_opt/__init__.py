@@ -1,8 +1,11 @@
 """Estimate a probability density from everything you know."""
 
 from .bases.fourier import Fourier
+from .bases.functions import FunctionBasis
+from .bases.kernel import Kernel
 from .bases.loglinear import LogLinear
 from .bases.spline import LogSpline, Spline
+from .bases.wavelet import Wavelet
 from .errors import ConvergenceError, InfeasibleError, UnboundedError
 from .problem import Problem
 from .recipes.bounds import Bounds, bounds
@@ -10,15 +13,19 @@ from .recipes.maxent import ExponentialFit, maxent
 from .results.density import Density
 from .results.duals import Measure
 from .results.fit import Fit
+from .sample import Sample
 from .terms.curves import Cdf, LogPdf, Pdf
-from .terms.fit import Entropy, LogLikelihood
+from .terms.distance import Distance
+from .terms.entropy import Entropy
 from .terms.functional import Functional
+from .terms.likelihood import LogLikelihood
 from .terms.moments import Expectation, Laplace, Mean, Moment, Probability, StopLoss, Variance
 from .terms.quantiles import Quantile, TailMean
 from .terms.sample_moments import SampleMoments
 from .terms.shapes import Convex, Decreasing, Increasing, LogConcave, Unimodal
-from .terms.smoothness import FisherInformation, Roughness
+from .terms.smoothness import FisherInformation, Roughness, TotalVariation
 from .terms.support import Support
+from .terms.symmetry import Symmetric
 from .terms.term import Constraint
 
 __version__ = "0.1.0"
@@ -31,15 +38,18 @@ __all__ = [
     "Convex",
     "Decreasing",
     "Density",
+    "Distance",
     "Entropy",
     "Expectation",
     "ExponentialFit",
     "FisherInformation",
     "Fit",
     "Fourier",
+    "FunctionBasis",
     "Functional",
     "Increasing",
     "InfeasibleError",
+    "Kernel",
     "Laplace",
     "LogConcave",
     "LogLikelihood",
@@ -54,14 +64,18 @@ __all__ = [
     "Problem",
     "Quantile",
     "Roughness",
+    "Sample",
     "SampleMoments",
     "Spline",
     "StopLoss",
     "Support",
+    "Symmetric",
     "TailMean",
+    "TotalVariation",
     "UnboundedError",
     "Unimodal",
     "Variance",
+    "Wavelet",
     "bounds",
     "maxent",
 ]

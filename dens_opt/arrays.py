@@ -27,6 +27,14 @@ def stack(matrices: Sequence[Matrix]) -> Matrix:
     return sparse.vstack([sparse.csr_array(matrix) for matrix in matrices], format="csr")
 
 
+def widened(matrix: Matrix, width: int) -> Matrix:
+    """With columns of zeros added on the right."""
+    if matrix.shape[1] >= width:
+        return matrix
+    matrix = sparse.csr_array(matrix)
+    return sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], width))
+
+
 def dense(matrix: Matrix) -> Array:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 

@@ -8,4 +8,18 @@ from .program.integrands import EXP, LOG, SQRT, SQUARE, SQUARE_OVER, Integrand
 from .terms.curves import Curve
 from .terms.functional import Functional
 
-__all__ = ["EXP", "LOG", "SQRT", "SQUARE", "SQUARE_OVER", "Curve", "Expression", "FunctionBasis", "Functional", "Integrand", "Local", "Model", "apply"]
+__all__ = [
+    "EXP",
+    "LOG",
+    "SQRT",
+    "SQUARE",
+    "SQUARE_OVER",
+    "Curve",
+    "Expression",
+    "FunctionBasis",
+    "Functional",
+    "Integrand",
+    "Local",
+    "Model",
+    "apply",
+]

@@ -19,6 +19,11 @@ class Lattice:
     """For listed points, the smallest one."""
     listed: Array | None = None
 
+    @staticmethod
+    def of(points: Array) -> "Lattice":
+        """From distinct points in increasing order."""
+        return Lattice(float(points[0]), float(np.diff(points).min()), points)
+
     def point(self, index: Any) -> Array:
         """Listed points go on evenly beyond their ends, so that each has two neighbours."""
         if self.listed is None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import inputs
-from .arrays import Array
+from .arrays import Array, Interval
 
 
 class Observations:
@@ -30,6 +30,22 @@ class Observations:
 
     def __len__(self) -> int:
         return self.values.size
+
+
+def require_inside(values: Array, interval: Interval, name: str) -> None:
+    """For values in increasing order."""
+    first, last = (
+        np.searchsorted(values, interval[0]),
+        np.searchsorted(values, interval[1], "right"),
+    )
+    outside = np.append(values[:first], values[last:])
+    if outside.size:
+        listed = ", ".join(map(inputs.show, outside[:5].tolist()))
+        more = f" and {outside.size - 5} more values" if outside.size > 5 else ""
+        raise ValueError(
+            f"the data has {listed}{more} outside {name} {inputs.show_interval(interval)}: "
+            "widen it, or correct the data"
+        )
 
 
 def checked_weights(weights: Any, count: int) -> Array:

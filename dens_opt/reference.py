@@ -6,12 +6,15 @@ import numpy as np
 
 from . import inputs
 from .arrays import LINE, Array, Interval
+from .lattice import Lattice
 
 
 class Reference:
     def __init__(self, source: Any, name: str) -> None:
         self.source = source
-        self.discrete = hasattr(source, "logpmf") and not _has_density(source)
+        self.discrete = hasattr(source, "lattice") or (
+            hasattr(source, "logpmf") and not _has_density(source)
+        )
         self.is_distribution = hasattr(source, "logpdf") or self.discrete
         if not self.is_distribution and not callable(source):
             raise TypeError(
@@ -33,6 +36,27 @@ class Reference:
 
     def pdf(self, x: Array) -> Array:
         return np.exp(self.logpdf(x))
+
+    def cdf(self, x: Array) -> Array:
+        return np.asarray(self.source.cdf(x), dtype=float)
+
+    def sf(self, x: Array) -> Array:
+        above = self.source.sf if hasattr(self.source, "sf") else self.source.ccdf
+        return np.asarray(above(x), dtype=float)
+
+    def mass_outside(self, interval: Interval) -> float:
+        ends = np.array([np.nextafter(interval[0], -np.inf), interval[1]])
+        return float(self.cdf(ends)[0] + self.sf(ends)[1])
+
+    @property
+    def lattice(self) -> Lattice | None:
+        """The points of a discrete distribution. SciPy's are a unit apart unless it lists them."""
+        if not self.discrete or hasattr(self.source, "lattice"):
+            return getattr(self.source, "lattice", None)
+        listed = getattr(getattr(self.source, "dist", self.source), "xk", None)
+        if listed is None:
+            return Lattice(float(self.source.median()), 1.0)
+        return Lattice.of(listed + (self.support[0] - listed[0]))
 
     def quantiles(self, p: Array) -> Array:
         """Nothing, for a bare function."""

@@ -39,7 +39,9 @@ class Sample:
         one number for all rows, or one for each.
     """
 
-    def __init__(self, lower: Any, upper: Any = None, weights: Any = None, window: Any = None) -> None:
+    def __init__(
+        self, lower: Any, upper: Any = None, weights: Any = None, window: Any = None
+    ) -> None:
         lower = _ends(lower, "lower") if upper is not None else inputs.vector(lower, "the data")
         upper = lower if upper is None else _ends(upper, "upper", lower.size)
         _refuse((lower > upper) | (lower == np.inf) | (upper == -np.inf), lower, upper, "is empty")
@@ -56,7 +58,9 @@ class Sample:
         self.count = lower.size
         self.exact_share = float(weights[exact].sum())
         self.exact = Observations(lower[exact], weights[exact]) if self.exact_share else None
-        self.censored = Intervals(np.maximum(lower, a)[censored], np.minimum(upper, b)[censored], weights[censored])
+        self.censored = Intervals(
+            np.maximum(lower, a)[censored], np.minimum(upper, b)[censored], weights[censored]
+        )
         self.windows = Intervals(a[truncated], b[truncated], weights[truncated])
         self._always_visible = bool((counted & ~truncated).any())
 
@@ -84,6 +88,10 @@ class Sample:
         lower[1:][touching] = upper[:-1][touching]
         return Sample(lower, upper, counts)
 
+    @property
+    def is_plain(self) -> bool:
+        return not self.censored.lower.size and not self.windows.lower.size
+
     def endpoints(self) -> Array:
         ends = np.append(self.censored.lower, self.censored.upper)
         return np.unique(ends[np.isfinite(ends)])
@@ -106,9 +114,13 @@ class Sample:
         exact = np.empty(0) if self.exact is None else self.exact.values
         seen = np.append(self.endpoints(), exact[:: max(exact.size - 1, 1)])
         if seen.size and self.censored.upper.max(initial=-np.inf) >= support[1] > seen.max():
-            notes.append(f"the shape above {show(seen.max())}, where censoring leaves only the mass")
+            notes.append(
+                f"the shape above {show(seen.max())}, where censoring leaves only the mass"
+            )
         if seen.size and self.censored.lower.min(initial=np.inf) <= support[0] < seen.min():
-            notes.append(f"the shape below {show(seen.min())}, where censoring leaves only the mass")
+            notes.append(
+                f"the shape below {show(seen.min())}, where censoring leaves only the mass"
+            )
         if self.exact is None and seen.size > 1:
             widest = int(np.diff(seen).argmax())
             notes.append(
@@ -122,7 +134,9 @@ class Sample:
             return []
         starts = np.append(support[0], np.maximum.accumulate(self.windows.upper)).clip(*support)
         stops = np.append(self.windows.lower, support[1]).clip(*support)
-        return list(zip(starts[starts < stops].tolist(), stops[starts < stops].tolist(), strict=True))
+        return list(
+            zip(starts[starts < stops].tolist(), stops[starts < stops].tolist(), strict=True)
+        )
 
     def __repr__(self) -> str:
         truncated = ", truncated" * bool(self.windows.lower.size)
@@ -145,7 +159,9 @@ def _window(window: Any, count: int) -> tuple[Array, Array]:
         window = -np.inf, np.inf
     if not isinstance(window, tuple | list | np.ndarray) or len(window) != 2:
         raise TypeError("window must be a pair (a, b), each a number or one number for each row")
-    return _ends(window[0], "the window's lower end", count), _ends(window[1], "the window's upper end", count)
+    return _ends(window[0], "the window's lower end", count), _ends(
+        window[1], "the window's upper end", count
+    )
 
 
 def _refuse(bad: Array, lower: Array, upper: Array, why: str) -> None:

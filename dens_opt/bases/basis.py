@@ -11,6 +11,7 @@ from ..arrays import Array, Interval, overlap
 from ..grid.space import Space
 from ..lattice import Lattice
 
+SIZE_WITHOUT_DATA = 16
 MARGIN = 0.15  # of the data's range, on each open side of a linear basis
 
 
@@ -39,7 +40,9 @@ class Setting:
         ends = np.array(self.support)
         marks = np.clip(self.landmarks, *ends)
         known = self.data[[0, -1]] if self.data.size else marks
-        for more in (known, marks, ends[np.isfinite(ends)]):
+        finite = ends[np.isfinite(ends)]
+        nearest = finite[np.argsort(np.abs(finite - known[0]))[:1]] if known.size else finite
+        for more in (known, marks, nearest, finite):
             known = np.append(known, more)
             if known.size and np.ptp(known) > 0:
                 return float(known.min()), float(known.max())
@@ -56,6 +59,11 @@ class Basis(ABC):
     @abstractmethod
     def space(self, setting: Setting) -> Space:
         """The functions of this basis for one problem."""
+
+    @property
+    def searched(self) -> bool:
+        """Whether its functions are searched for, and not fixed by `space`."""
+        return False
 
     def __repr__(self) -> str:
         chosen = (
@@ -84,6 +92,15 @@ def span_in_support(basis: Basis, span: Interval, setting: Setting) -> Interval:
             f"the span of {basis} lies outside the support {inputs.show_interval(setting.support)}"
         )
     return lower, upper
+
+
+def default_size(setting: Setting, span: Interval) -> int:
+    """How many evenly spread functions the data can bear."""
+    if setting.data.size < 2:
+        return SIZE_WITHOUT_DATA
+    # Data that fill only part of the span need proportionally narrower ones.
+    stretch = (span[1] - span[0]) / (setting.data[-1] - setting.data[0])
+    return int(np.clip(round(2.5 * setting.data.size**0.2 * stretch), 4, 60))
 
 
 def linear_span(basis: Basis, span: Interval | None, setting: Setting) -> Interval:

@@ -18,7 +18,7 @@ class SplineSpace(Space):
     def __init__(self, knots: Array, degree: int, log: bool, units: Units) -> None:
         self.log, self.units, self.support = log, units, (float(knots[0]), float(knots[-1]))
         self.degree = self._degree = degree
-        self.edges = units.standard(knots)
+        self.knots, self.edges = knots, units.standard(knots)
         self.joints = self.edges[1:-1]
         self._knots = np.pad(self.edges, degree, mode="edge")
         self._size = knots.size + degree - 1

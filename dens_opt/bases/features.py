@@ -140,7 +140,7 @@ class FeatureSpace(Space):
         return 1e-16 * float(sizes @ np.abs(self.transform @ coefficients))
 
     def _primitives(self, z: Array, derivative: int) -> Array:
-        powers = np.vander(z - self._middle, self._powers, increasing=True)
+        powers: Array = np.vander(z - self._middle, self._powers, increasing=True)
         if derivative:
             slopes = polynomial.polyder(np.eye(self._powers), derivative)
             powers = powers[:, : len(slopes)] @ slopes

@@ -9,11 +9,10 @@ from .. import inputs
 from ..arrays import Array, Interval, Matrix
 from ..grid.measure import Units
 from ..grid.space import Space
-from .basis import Basis, Setting, checked_span, linear_span
+from .basis import Basis, Setting, checked_span, default_size, linear_span
+from .functions import LENGTH
 
 MAX_TERMS = 300
-TERMS_WITHOUT_DATA = 16
-LENGTH = 4.0  # of the span, in standard units
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,7 +25,8 @@ class Fourier(Basis):
     The same terms are convex as in `Spline`.
 
     terms: the number of cosines, with wave numbers wₖ = 1, 2, ...
-    frequencies: the wave numbers themselves, which need not be whole.
+    frequencies: the wave numbers themselves, which need not be whole; or "adaptive", to search
+        near the whole ones for the best, as Wets does.
     span: (a, b). By default the support, with a margin round the data on an open side.
     """
 
@@ -35,11 +35,14 @@ class Fourier(Basis):
     span: Interval | None = None
 
     def __post_init__(self) -> None:
-        if self.terms is not None and self.frequencies is not None:
+        if self.searched and self.frequencies != "adaptive":
+            raise ValueError(f'frequencies must be numbers or "adaptive", not {self.frequencies!r}')
+        listed = self.frequencies is not None and not self.searched
+        if self.terms is not None and listed:
             raise ValueError("give either terms or frequencies, not both")
         if self.terms is not None:
             self._set("terms", inputs.whole(self.terms, "terms", 1, MAX_TERMS))
-        if self.frequencies is not None:
+        if listed:
             waves = np.unique(inputs.vector(self.frequencies, "frequencies"))
             if waves[0] < 0 or not 0 < waves[-1] <= MAX_TERMS or waves.size > MAX_TERMS:
                 raise ValueError(
@@ -49,19 +52,15 @@ class Fourier(Basis):
             self._set("frequencies", waves)
         self._set("span", checked_span(self.span))
 
+    @property
+    def searched(self) -> bool:
+        return isinstance(self.frequencies, str)
+
     def space(self, setting: Setting) -> Space:
         span = linear_span(self, self.span, setting)
-        if self.frequencies is not None:
+        if self.frequencies is not None and not self.searched:
             return CosineSpace(np.union1d(0.0, self.frequencies), span)
-        return CosineSpace(np.arange((self.terms or _default_terms(setting, span)) + 1.0), span)
-
-
-def _default_terms(setting: Setting, span: Interval) -> int:
-    if setting.data.size < 2:
-        return TERMS_WITHOUT_DATA
-    # Data that fill only part of the span need proportionally shorter waves.
-    stretch = (span[1] - span[0]) / (setting.data[-1] - setting.data[0])
-    return int(np.clip(round(2.5 * setting.data.size**0.2 * stretch), 4, 60))
+        return CosineSpace(np.arange((self.terms or default_size(setting, span)) + 1.0), span)
 
 
 class CosineSpace(Space):
@@ -69,10 +68,15 @@ class CosineSpace(Space):
 
     def __init__(self, waves: Array, span: Interval) -> None:
         self.support, self.units = span, Units(span[0], (span[1] - span[0]) / LENGTH)
-        self._rates = waves * np.pi / LENGTH
+        self.waves, self._rates = waves, waves * np.pi / LENGTH
         self.edges = np.linspace(*self.domain, max(8, int(waves[-1])) + 1)
         self.constant = self.start = np.eye(waves.size)[0]
         self.description = f"Fourier, {waves.size - 1} cosines on {inputs.show_interval(span, 7)}"
+
+    def with_waves(self, waves: Array) -> "CosineSpace":
+        space = CosineSpace(np.append(0, waves), self.support)
+        space.description += f", wave numbers {', '.join(f'{wave:.3g}' for wave in waves)}"
+        return space
 
     def other_starts(self) -> list[Array]:
         """Log-concave bells that vanish at the ends, as flat ends demand."""

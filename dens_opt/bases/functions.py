@@ -32,7 +32,14 @@ class FunctionBasis(Basis):
 
 
 class FunctionSpace(Space):
-    def __init__(self, functions: Callable[[Array, int], Array], span: Interval, name: str, log: bool = False, cells: int | None = None) -> None:
+    def __init__(
+        self,
+        functions: Callable[[Array, int], Array],
+        span: Interval,
+        name: str,
+        log: bool = False,
+        cells: int | None = None,
+    ) -> None:
         self._functions, self.log, self.support = functions, log, span
         self.units = Units(span[0], (span[1] - span[0]) / LENGTH)
         probe = np.asarray(functions(np.linspace(0, 1, 7), 0))
@@ -48,7 +55,9 @@ class FunctionSpace(Space):
         if not log and flat.min() < 0.01 and values.min() >= 0:
             self.constant = self.start = np.ones(probe.shape[1]) / values.sum(axis=1).max()
         elif (np.abs(flat - 1).max() > 1e-9) if log else (flat.min() <= 0):
-            raise ValueError(f"the functions of {name} cannot make a {'constant' if log else 'positive density'}: add the function 1")
+            raise ValueError(
+                f"the functions of {name} cannot make a {'constant' if log else 'positive density'}: add the function 1"
+            )
         self.description = f"{name}, {probe.shape[1]} functions on {show_interval(span, 7)}"
 
     def design(self, z: Array, derivative: int = 0) -> Matrix:

@@ -40,7 +40,9 @@ class Kernel(Basis):
             raise ValueError(f"bandwidth must be positive, not {self.bandwidth}")
 
     def space(self, setting: Setting) -> Space:
-        centers, width, span = self._on_grid(setting) if self.centers is None else self._as_given(setting)
+        centers, width, span = (
+            self._on_grid(setting) if self.centers is None else self._as_given(setting)
+        )
         length = span[1] - span[0]
         cells = inputs.whole(np.ceil(length / width), "the span in bandwidths", 1, 4 * MAX_CENTERS)
         kernels = partial(_kernels, (centers - span[0]) / length, width / length)
@@ -50,14 +52,18 @@ class Kernel(Basis):
         span = linear_span(self, None, setting)
         length = span[1] - span[0]
         width = self.bandwidth or length / default_size(setting, span)
-        gaps = inputs.whole(np.ceil(length / width - 1e-9), "the span in bandwidths", 1, MAX_CENTERS)
+        gaps = inputs.whole(
+            np.ceil(length / width - 1e-9), "the span in bandwidths", 1, MAX_CENTERS
+        )
         return span[0] + length / gaps * np.arange(-2, gaps + 3), width, span
 
     def _as_given(self, setting: Setting) -> tuple[Array, float, Interval]:
         centers = self.centers
         if self.bandwidth is None and centers.size == 1:
             raise ValueError("a Kernel with one center needs a bandwidth")
-        width = self.bandwidth or float(np.ptp(centers) / min(centers.size - 1, 2 * centers.size**0.4))
+        width = self.bandwidth or float(
+            np.ptp(centers) / min(centers.size - 1, 2 * centers.size**0.4)
+        )
         span = centers[0] - REACH * width, centers[-1] + REACH * width
         return centers, width, span_in_support(self, span, setting)
 

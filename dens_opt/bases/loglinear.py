@@ -7,7 +7,8 @@ import numpy as np
 
 from .. import inputs
 from ..arrays import Array
-from ..grid.model import Grid, Measured
+from ..grid.measured import Measured
+from ..grid.model import Grid
 from ..grid.space import Space
 from ..grid.statistic import Opaque, Statistic
 from ..reference import Reference

@@ -31,11 +31,17 @@ class _Piecewise(Basis):
             raise ValueError("give either cells or knots, not both")
         if self.cells is not None:
             self._set("cells", inputs.whole(self.cells, "cells", 1, MAX_CELLS))
-        if self.knots is not None:
+        if self.searched and self.knots != "data":
+            raise ValueError(f'knots must be numbers or "data", not {self.knots!r}')
+        if self.knots is not None and not self.searched:
             self._set("knots", np.unique(inputs.vector(self.knots, "knots")))
             inputs.whole(self.knots.size, "the number of knots", 1, MAX_CELLS + 1)
         self._set("degree", inputs.whole(self.degree, "degree", 0, MAX_DEGREE))
         self._set("span", checked_span(self.span))
+
+    @property
+    def searched(self) -> bool:
+        return isinstance(self.knots, str)
 
     def _edges(self, inner: Array, span: Interval) -> Array:
         return np.concatenate([span[:1], inner[(inner > span[0]) & (inner < span[1])], span[1:]])
@@ -74,7 +80,8 @@ class Spline(_Piecewise):
 
     cells: the number of equal cells. With neither `cells` nor `knots`, the knots follow the data.
     degree: 0 for steps, 1 for broken lines, up to 5.
-    knots: where the pieces meet.
+    knots: where the pieces meet, or "data". With `Decreasing` or `Increasing`, "data" gives
+        Grenander's estimate at degree 0 and, with `Convex` too, the convex one at degree 1.
     span: (a, b). By default the support, with a margin round the data on an open side.
     """
 
@@ -123,7 +130,8 @@ class LogSpline(_Piecewise):
     cells: the number of cells. They hold equally many distinct observations, or are equally wide
         if `span` is given or there is no data.
     degree: 0 for steps (on a finite support), up to 5.
-    knots: where the pieces meet.
+    knots: where the pieces meet, or "data", which leaves no tails. With `LogConcave` and
+        degree 1, "data" gives the classical log-concave estimate.
     span: (a, b). By default the data's range, stretched to an end of the support that is near.
     """
 
@@ -135,7 +143,7 @@ class LogSpline(_Piecewise):
             )
         data, core = setting.data, self._core(setting)
         span = core if self.span else _stretched(core, setting.support)
-        if saturated := self._saturated(span, setting):
+        if saturated := self._saturated(setting.support, setting) or self._saturated(span, setting):
             return saturated
         if self.knots is not None:
             inner = self.knots

@@ -45,7 +45,9 @@ class Wavelet(Basis):
         try:
             import pywt
         except ImportError as error:
-            raise ImportError("Wavelet needs PyWavelets: install dens_opt's extra `wavelet`") from error
+            raise ImportError(
+                "Wavelet needs PyWavelets: install dens_opt's extra `wavelet`"
+            ) from error
         if self.name not in [n for f in ("haar", "db", "sym", "coif") for n in pywt.wavelist(f)]:
             raise ValueError(
                 f'name must be an orthogonal wavelet such as "haar", "db4" or "sym6", not {self.name!r}'
@@ -59,7 +61,9 @@ class Wavelet(Basis):
         space: Space = SplineSpace(np.linspace(*span, 2**level + 1), 0, False, units)
         if moments > 1:
             smoothness = int(np.searchsorted(SMOOTH_FROM, moments, "right"))
-            fine = SplineSpace(np.linspace(*span, 2 ** (level + CASCADE) + 1), smoothness + 1, False, units)
+            fine = SplineSpace(
+                np.linspace(*span, 2 ** (level + CASCADE) + 1), smoothness + 1, False, units
+            )
             space = _Subspace(fine, _scaling_functions(wavelet, level, fine))
         space.description = f"Wavelet {self.name}, level {level} on {inputs.show_interval(span, 7)}"
         return space
@@ -71,12 +75,16 @@ def _scaling_functions(wavelet: Any, level: int, fine: SplineSpace) -> Array:
     for _ in range(CASCADE):
         values = np.convolve(np.kron(values, [1, 0])[:-1], np.sqrt(2) * np.array(wavelet.rec_lo))
     degree, cells, stride = int(fine.degree), fine.edges.size - 1, 2**CASCADE
-    rows = np.arange(cells + degree)[:, None] - stride * np.arange(1 - wavelet.rec_len, 2**level + 1)
+    rows = np.arange(cells + degree)[:, None] - stride * np.arange(
+        1 - wavelet.rec_len, 2**level + 1
+    )
     shifts = np.where((rows >= 0) & (rows < values.size), values[rows.clip(0, values.size - 1)], 0)
     # These weigh B-splines on evenly spaced knots, which run on past the span's ends.
     knots = np.arange(-degree, cells + degree + 1) * np.ptp(fine.edges) / cells
     even = BSpline(knots, shifts[:, shifts.any(axis=0)], degree)
-    return make_interp_spline(fine.sites, even(fine.sites), degree, np.pad(fine.edges, degree, "edge"), check_finite=False).c
+    return make_interp_spline(
+        fine.sites, even(fine.sites), degree, np.pad(fine.edges, degree, "edge"), check_finite=False
+    ).c
 
 
 class _Subspace(Space):

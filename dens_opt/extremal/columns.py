@@ -18,7 +18,9 @@ from ..arrays import Array
 from ..errors import ConvergenceError
 from ..grid import quadrature
 from ..grid.peaks import peaks
+from ..grid.places import clustered
 from ..grid.statistic import Opaque, Statistic
+from ..lattice import FUZZ
 from ..terms.functional import MomentBound
 from .mixture import ATOM, Component, Family, Mixture
 from .region import Region
@@ -80,6 +82,9 @@ class Columns:
 
     def _raw(self, x: Array) -> Array:
         inside = np.clip(x, *self.inner)
+        if lattice := self.region.lattice:  # A point that only rounding moves off a step is on it.
+            for step in (step for statistic in self.statistics for step in statistic.breaks):
+                inside = np.where(np.abs(inside - step) <= FUZZ * lattice.spacing, step, inside)
         return np.clip([statistic(inside) for statistic in self.statistics], -1e200, 1e200)
 
     def _functions(self, x: Array) -> Array:
@@ -115,19 +120,19 @@ class Columns:
     def _shaped_lattice(self) -> bool:
         return bool(self.region.lattice) and (self.mode is not None or self.region.convex)
 
-    def solve(self, exact: bool = True) -> Extreme:
+    def solve(self, exact: bool = True, price: float = PRICE) -> Extreme:
         """Unless `exact`, only on the first components, which gives an estimate and no bound."""
         if not self.families:
             return Extreme(-np.inf, 1.0)
         ends = [self._first(family) for family in self.families]
-        price = PRICE if self.statistics[0].terms else 1.0
+        price = price if self.statistics[0].terms else 1.0
         for _ in range(MAX_ROUNDS):
             matrix = np.hstack(
                 [self._columns(*each) for each in zip(self.families, ends, strict=True)]
             )
             solved = self._linear_program(matrix, ends[0], price)
-            if solved is None:
-                return Extreme(np.inf)
+            if isinstance(solved, Extreme):
+                return solved
             weights, prices, value, shortfall = solved
             better = (
                 [self._better(f, prices) for f in self.families]
@@ -162,8 +167,7 @@ class Columns:
         """Each place joins with a cluster round it, since the best place moves."""
         if self.region.lattice:
             return np.union1d(ends, places)
-        after = np.searchsorted(ends, places).clip(1, ends.size - 1)
-        return np.union1d(ends, np.append(places, np.linspace(ends[after - 1], ends[after], 12)))
+        return np.union1d(ends, clustered(ends, places, 11))
 
     def _better(self, family: Family, prices: Array) -> tuple[Array, Array]:
         """The components that gain most at these prices, and their gains."""
@@ -187,8 +191,8 @@ class Columns:
 
     def _linear_program(
         self, matrix: Array, x: Array, price: float
-    ) -> tuple[Array, Array, float, float] | None:
-        """Weights, the prices of the matrix's rows, value and shortfall; None if unbounded."""
+    ) -> tuple[Array, Array, float, float] | Extreme:
+        """Weights, the prices of the matrix's rows, value and shortfall; or the verdict, if there are none."""
         signs = np.tile([-1.0, 1.0], len(self.limits))
         sides = np.flatnonzero(np.isfinite(self.limits.ravel()))
         rows = signs[sides, None] * matrix[2 + sides // 2]
@@ -205,8 +209,8 @@ class Columns:
             result = linprog(cost, rows, limits, mass, [1.0], method="highs-ds", options=options)
             if result.status in (0, 3):
                 break
-        if result.status == 3:
-            return None
+        if result.status in (2, 3):
+            return Extreme(np.inf) if result.status == 3 else Extreme(-np.inf, 1.0)
         if result.status:
             raise ConvergenceError(f"the linear program of a bound failed: {result.message}")
         prices = np.zeros(len(matrix))
@@ -257,9 +261,18 @@ def supremum(
     columns = partial(Columns, region, objective, bounds, mode)
     first = columns()
     found = first.solve()
+    price = PRICE
+    if (
+        not found.feasible
+        and objective.terms
+        and Columns(region, Statistic(), bounds, mode).solve().feasible
+    ):
+        # Missing a bound paid, so the price was too low.
+        while not found.feasible and price < 1e15:
+            found = first.solve(price=(price := 1e4 * price))
     if not found.feasible or np.isinf(found.value) or not (found.remote or first.opaque):
         return found
-    further = columns(FAR**2).solve().value
+    further = columns(FAR**2).solve(price=price).value
     if further > found.value + 1e-3 * first.spreads[0]:
         return Extreme(np.inf)
     found = replace(found, value=max(found.value, further))

@@ -92,7 +92,9 @@ class Mixture:
         for each in self.components:
             ends = np.sort([each.start, each.stop])
             edges = (
-                ends if each.kind == ATOM else quadrature.adapt(function, np.linspace(*ends, 33))[0]
+                ends
+                if each.kind == ATOM
+                else quadrature.adapt(function, np.linspace(ends[0], ends[1], 33))[0]
             )
             family = Family(each.kind, each.start, (each.stop, each.stop))
             means = family.means(lambda x: function(x)[None], np.array([each.stop]), edges)

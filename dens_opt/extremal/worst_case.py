@@ -124,8 +124,8 @@ def _search(
     apart = 1e-3 * region.scale
 
     def close_in(x: float) -> None:
-        left = grid[max(np.searchsorted(grid, x - apart) - 1, 0)]
-        right = grid[min(np.searchsorted(grid, x + apart), grid.size - 1)]
+        left = grid[max(int(np.searchsorted(grid, x - apart)) - 1, 0)]
+        right = grid[min(int(np.searchsorted(grid, x + apart)), grid.size - 1)]
         # Measured from the left end, since Brent's tolerance is relative to the argument.
         options = {"xatol": (right - left) * (1e-7 if exact else 1e-2)}
         best = (

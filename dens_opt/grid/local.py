@@ -9,7 +9,16 @@ import numpy as np
 
 from ..arrays import Array
 from ..program.expression import Expression, apply, constant
-from ..program.integrands import ENTROPY, ENTROPY_OF_LOG, EXP, LOG, RECIPROCAL, SQUARE, SQUARE_OVER
+from ..program.integrands import (
+    ENTROPY,
+    ENTROPY_OF_LOG,
+    EXP,
+    LOG,
+    RECIPROCAL,
+    SQRT,
+    SQUARE,
+    SQUARE_OVER,
+)
 from .space import Space
 
 
@@ -36,6 +45,10 @@ class Local(ABC):
     @abstractmethod
     def entropy(self) -> Expression:
         """-h log h."""
+
+    @abstractmethod
+    def root(self) -> Expression:
+        """√h."""
 
     @abstractmethod
     def fisher(self) -> Expression:
@@ -86,6 +99,9 @@ class LinearLocal(Local):
     def entropy(self) -> Expression:
         return self._once("entropy", 0, lambda: apply(ENTROPY, self.pdf()))
 
+    def root(self) -> Expression:
+        return apply(SQRT, self.pdf())
+
     def fisher(self) -> Expression:
         return self._once("fisher", 0, lambda: apply(SQUARE_OVER, self.pdf(1), self.pdf()))
 
@@ -120,6 +136,9 @@ class LogLocal(Local):
 
     def entropy(self) -> Expression:
         return self._once("entropy", 0, lambda: apply(ENTROPY_OF_LOG, self.logpdf()))
+
+    def root(self) -> Expression:
+        return apply(EXP, self.logpdf() / 2)
 
     def fisher(self) -> Expression:
         return self._once("fisher", 0, lambda: self.pdf() * apply(SQUARE, self.logpdf(1)))

@@ -29,4 +29,6 @@ def clustered(points: Array, places: Array, count: int) -> Array:
     after = np.searchsorted(points, places)
     left = np.minimum(points[np.maximum(after - 1, 0)], places)
     right = np.maximum(points[np.minimum(after, points.size - 1)], places)
-    return np.append(places, left[:, None] + (right - left)[:, None] * (np.arange(1, count) / count))
+    return np.append(
+        places, left[:, None] + (right - left)[:, None] * (np.arange(1, count) / count)
+    )

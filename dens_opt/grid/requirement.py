@@ -11,7 +11,8 @@ from ..arrays import Array, Interval
 from ..program.expression import Expression
 from . import quadrature
 from .local import ONE
-from .model import Measured, Model
+from .measured import Measured
+from .model import Model
 from .peaks import peaks
 from .space import Space
 
@@ -46,6 +47,8 @@ class Requirement:
     region: Interval | None = None
     """Where it must hold between those points too, in z."""
     equality: bool = False
+    sign: int = 1
+    """-1 for a lower bound."""
     part: int = 0
     """Which bound it belongs to, of a constraint that has several."""
 
@@ -66,7 +69,7 @@ class Requirement:
             return np.where(rows.scrutiny > 0, excess, -np.inf)
 
         if self.region is None:
-            heights = relative(self.points)
+            heights = np.abs(relative(self.points)) if self.equality else relative(self.points)
             return self.points[heights > above], heights[heights > above]
         edges = np.union1d(curve_cells(model.space), model.grid.edges)
         return peaks(relative, quadrature.restrict(edges, self.region), above, TOLERANCE / 1e4)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from ..arrays import Array, Matrix, dense, scale_rows
-from .integrands import IDENTITY, PRODUCT, Integrand
+from ..arrays import Array, Matrix, dense, scale_rows, widened
+from .integrands import IDENTITY, PRODUCT, SQRT, SQUARE, Integrand
 
 
 @dataclass(eq=False, slots=True)
@@ -23,9 +24,13 @@ class Atom:
     integrand: Integrand
     arguments: tuple[Expression, ...]
     rebuild: Callable[[Array], tuple[Expression, ...]] | None = None
+    norm_of: Expression | None = None
+    """A vector whose Euclidean norm this atom is. Its arguments alone would hide that it is convex."""
 
     @property
     def curvature(self) -> int:
+        if self.norm_of is not None:
+            return int(not self.norm_of.parts)
         affine = not any(argument.parts for argument in self.arguments)
         return self.integrand.curvature if affine else 0
 
@@ -78,7 +83,9 @@ class Expression:
         if self.matrix is None or other.matrix is None:
             matrix = other.matrix if self.matrix is None else self.matrix
         else:
-            matrix = self.matrix + other.matrix
+            matrix = widened(self.matrix, other.matrix.shape[1]) + widened(
+                other.matrix, self.matrix.shape[1]
+            )
         # A likelihood or entropy, whose unit is 1, sets the scale however it is penalized.
         unit = 1.0 if 1 in (self.unit, other.unit) else max(self.unit, other.unit)
         return Expression(self.offset + other.offset, matrix, self.parts + other.parts, unit)
@@ -135,6 +142,20 @@ def apply(integrand: Integrand, *arguments: Expression) -> Expression:
         return Expression(integrand.value(*(argument.offset for argument in arguments)))
     rows = arguments[0].offset.size
     return Expression(np.zeros(rows), None, ((np.ones(rows), Atom(integrand, arguments)),))
+
+
+def norm(vector: Expression, rest: float) -> Expression:
+    """√(Σ vector² + rest)."""
+    rows = vector.offset.size
+    whole = vector.combine(sparse.eye_array(rows + 1, rows, format="csr")) + np.append(
+        np.zeros(rows), np.sqrt(rest)
+    )
+    atom = Atom(
+        replace(SQRT, positive=None),
+        (apply(SQUARE, whole).total(np.ones(rows + 1)),),
+        norm_of=whole,
+    )
+    return Expression(np.zeros(1), None, ((np.ones(1), atom),))
 
 
 def atom_weights(terms: list[tuple[Array, Expression]]) -> dict[Atom, Array]:

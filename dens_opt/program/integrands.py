@@ -16,7 +16,7 @@ from ..arrays import Array
 NEGLIGIBLE = 1e-15
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Integrand:
     value: Callable[..., Array]
     slopes: Callable[..., tuple[Any, ...]]
@@ -94,6 +94,37 @@ SQUARE_OVER = Integrand(
     curvature=1,
     conic=_square_over_cone,
     positive=1,
+)
+
+SQRT = Integrand(
+    value=lambda h: np.sqrt(np.maximum(h, 0)),
+    slopes=lambda h: (0.5 / np.sqrt(_floored(h)),),
+    bends=lambda h: {(0, 0): -0.25 / _floored(h) ** 1.5},
+    curvature=-1,
+    conic=lambda cp, cones, h: cp.sqrt(h),
+    positive=0,
+)
+
+ABS = Integrand(
+    value=np.abs,
+    slopes=lambda a: (np.sign(a),),
+    bends=lambda a: {},
+    curvature=1,
+    conic=lambda cp, cones, a: cp.abs(a),
+)
+
+
+def _at_largest(a: Array) -> Array:
+    return np.sign(a) * (np.arange(a.size) == np.abs(a).argmax())
+
+
+# Zero but at the largest |a|, so that its plain sum is max |a|. It has no other use.
+LARGEST = Integrand(
+    value=lambda a: a * _at_largest(a),
+    slopes=lambda a: (_at_largest(a),),
+    bends=lambda a: {},
+    curvature=1,
+    conic=lambda cp, cones, a: cp.norm_inf(a) * np.full(a.size, 1 / a.size),
 )
 
 PRODUCT = Integrand(value=np.multiply, slopes=lambda a, b: (b, a), bends=lambda a, b: {(0, 1): 1.0})

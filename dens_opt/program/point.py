@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, Matrix, dense, scale_rows
+from ..arrays import Array, Matrix, dense, scale_rows, widened
 from .expression import Atom, Expression, atom_weights
 
 
@@ -16,14 +16,18 @@ class Point:
     def value(self, expression: Expression) -> Array:
         result = expression.offset
         if expression.matrix is not None:
-            result = result + expression.matrix @ self.coefficients
+            result = result + expression.matrix @ self.coefficients[: expression.matrix.shape[1]]
         for weights, atom in expression.parts:
             values = self._evaluated(atom)[2]
             result = result + (weights * values if weights.ndim == 1 else weights @ values)
         return result
 
     def jacobian(self, expression: Expression) -> Matrix:
-        result = expression.matrix
+        result = (
+            None
+            if expression.matrix is None
+            else widened(expression.matrix, self.coefficients.size)
+        )
         for weights, atom in expression.parts:
             arguments, values, _ = self._evaluated(atom)
             for argument, slope in zip(arguments, atom.integrand.slopes(*values), strict=True):

@@ -36,6 +36,8 @@ class Program:
     """The coefficients that give the same shape with mass 1, from those with the given mass."""
     resolves: Callable[[Array], bool]
     """Whether the grid is still fine enough for these coefficients to mean anything."""
+    auxiliary: int = 0
+    """How many of the last variables are not coefficients."""
 
     @cached_property
     def row_counts(self) -> list[int]:

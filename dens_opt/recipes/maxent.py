@@ -15,7 +15,8 @@ from ..bases.basis import Setting
 from ..bases.features import FeatureSpace
 from ..bases.loglinear import LogLinear
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
-from ..grid.model import Grid, Measured
+from ..grid.measured import Measured
+from ..grid.model import Grid
 from ..problem import Problem
 from ..results.density import Density, DiscreteDensity, density_of
 from ..results.duals import Dual, Measure, of_bounds
@@ -53,7 +54,7 @@ class ExponentialFit(Fit):
 
         For a band, d is the upper end where λ is positive and the lower end where it is negative.
         """
-        given = inputs.vector(multipliers, "the multipliers")
+        given = inputs.vector(multipliers, "λ") if np.size(multipliers) else np.empty(0)
         if given.size != len(self._moments):
             raise ValueError(f"there are {len(self._moments)} multipliers, not {given.size}")
         ends = [
@@ -61,9 +62,9 @@ class ExponentialFit(Fit):
         ]
         setting, prior = self._setting, self.problem.objective.prior
         space = FeatureSpace(self.features, setting.support, setting.core(), prior, setting.lattice)
-        coefficients = -np.append(0, given)
-        peak = space.evaluate(coefficients, space.measure.rule(space.edges)[0]).max()
-        mass = Measured(space, Grid(space.edges), coefficients - peak * space.constant).mass()
+        coefficients, edges = -np.append(0, given), self.density._edges
+        peak = space.evaluate(coefficients, space.measure.rule(edges)[0]).max()
+        mass = Measured(space, Grid(edges), coefficients - peak * space.constant).mass()
         log_partition = (
             np.log(np.nan_to_num(mass, nan=np.inf, posinf=np.inf) * space.measure.height) + peak
         )

@@ -7,20 +7,61 @@ import cvxpy as cp
 import numpy as np
 
 from ..arrays import Array, dense
-from ..errors import ConvergenceError
+from ..bases.basis import Basis, Setting
+from ..bases.spline import LogSpline, Spline
+from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..grid.model import Model
 from ..program.expression import Expression, apply
 from ..program.integrands import SQUARE
 from ..program.point import Point
 from ..program.program import Solution
+from ..searches.dispatch import best_result, discretized, nominal_space
 from ..solve import conic, routes
 from ..solve.discretization import Discretization
 from ..solve.refine import Result, refine
 from ..terms.functional import Functional
 from ..terms.statement import Statement
+from ..terms.support import Support
+from ..terms.term import Term
 from .fit import Fit
 
 LARGEST_REPAIR = 1e-2  # of the largest coefficient
+
+
+def hand_over(basis: Basis, statement: Statement) -> "CvxpyForm":
+    first = discretized(basis, nominal_space(basis, statement), statement)
+    if nonconvex := first.nonconvex():
+        raise ValueError(_why_not_convex(nonconvex[0], basis, first))
+    try:
+        result = best_result(basis, statement, None)
+    except (InfeasibleError, UnboundedError):
+        # A problem without a solution is worth reading too, for cvxpy's certificate.
+        return CvxpyForm(statement, first, np.nan)
+    if first.space.log and result.solution.multipliers[0] < -1e-9:
+        raise ValueError(
+            f"the mass is not convex in {basis}, and with these terms relaxing it to at most 1 is "
+            "not exact: use Spline(), where it is linear, or call solve()"
+        )
+    return CvxpyForm(statement, result.discretization, result.check.value)
+
+
+def _why_not_convex(term: Term, basis: Basis, first: Discretization) -> str:
+    space = first.space
+    span = tuple(space.units.user(space.edges[[0, -1]]))
+    other = (Spline if space.log else LogSpline)(span=span)
+    statement = Statement(
+        first.objective, [c for c in first.constraints if not isinstance(c, Support)]
+    )
+    elsewhere = Discretization.first(
+        other.space(Setting(span, np.empty(0), np.empty(0))), statement
+    )
+    remedy = f"it would be in {type(other).__name__}()"
+    if any(term is each for each in elsewhere.nonconvex()):
+        remedy = "nor is it in any other basis, Spline() or LogSpline()"
+    return (
+        f"{term.name} is not convex in {basis}, so cvxpy cannot take the problem whole; {remedy}. "
+        "solve() handles it as it is"
+    )
 
 
 class CvxpyForm:

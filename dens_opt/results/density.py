@@ -8,9 +8,11 @@ import numpy as np
 
 from ..arrays import Array, Interval
 from ..grid import cumulative
-from ..grid.model import Grid, Measured
+from ..grid.measured import Measured
+from ..grid.model import Grid
 from ..grid.peaks import peaks
 from ..grid.space import Space
+from ..lattice import Lattice
 from ..terms.entropy import Entropy
 from ..terms.functional import Functional
 from ..terms.moments import Expectation, Mean, Moment, Variance
@@ -171,8 +173,7 @@ class DiscreteDensity(Density):
         return np.exp(self.logpdf(x))
 
     def logpdf(self, x: Any) -> Any:
-        lattice, density = self._space.lattice, super().logpdf
-        assert lattice
+        lattice, density = self.lattice, super().logpdf
 
         def on_points(x: Array) -> Array:
             nearest = lattice.point(lattice.nearest(np.nan_to_num(x)))
@@ -182,6 +183,11 @@ class DiscreteDensity(Density):
         return _elementwise(x, on_points)
 
     pmf, logpmf = pdf, logpdf
+
+    @property
+    def lattice(self) -> Lattice:
+        assert self._space.lattice
+        return self._space.lattice
 
     def hazard(self, x: Any) -> Any:
         """P(X = x) / P(X ≥ x)."""
@@ -200,8 +206,7 @@ class DiscreteDensity(Density):
         return x
 
     def _point(self, z: Array) -> Array:
-        lattice = self._space.lattice
-        assert lattice
+        lattice = self.lattice
         index = lattice.nearest(self._units.user(z))
         return lattice.point(np.clip(index, *lattice.indices(self.support())))
 

@@ -36,7 +36,8 @@ def summarize(
     ]
     constraints = [("subject to", "value", "slack", "price"), *rows] if rows else []
     tables = (head, constraints, list(results.items()))
-    return Text("\n\n".join(_aligned(table) for table in tables if table))
+    notes = [(note,) for note in problem.notes(problem.support())]
+    return Text("\n\n".join(_aligned(table) for table in (*tables, notes) if table))
 
 
 def _columns(constraint: Constraint, dual: Dual, density: Density) -> tuple[str, ...]:

@@ -1,8 +1,6 @@
 """Wets's adaptive wave numbers."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from copy import copy
 from dataclasses import replace
 
 import numpy as np

@@ -20,7 +20,7 @@ from ..bases.spline import MAX_CELLS, LogSpline, Spline
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..grid import quadrature
 from ..grid.measure import Units
-from ..grid.model import Measured
+from ..grid.measured import Measured
 from ..grid.places import clustered
 from ..inputs import show
 from ..observations import Observations
@@ -77,8 +77,15 @@ def _shapes(statement: Statement) -> set[type]:
 
 
 def _open_ended(statement: Statement) -> Array:
-    samples = [t.sample.censored for t in statement.walk() if isinstance(t, LogLikelihood) and t.sample]
-    return np.array([any(np.isinf(s.lower).any() for s in samples), any(np.isinf(s.upper).any() for s in samples)])
+    samples = [
+        t.sample.censored for t in statement.walk() if isinstance(t, LogLikelihood) and t.sample
+    ]
+    return np.array(
+        [
+            any(np.isinf(s.lower).any() for s in samples),
+            any(np.isinf(s.upper).any() for s in samples),
+        ]
+    )
 
 
 def _spike(x: float) -> UnboundedError:
@@ -89,7 +96,9 @@ def _spike(x: float) -> UnboundedError:
     )
 
 
-def best_knots(basis: Spline | LogSpline, statement: Statement, setting: Setting, solve: Solve) -> Result:
+def best_knots(
+    basis: Spline | LogSpline, statement: Statement, setting: Setting, solve: Solve
+) -> Result:
     knots = Knots.of(basis, statement, setting)
     side = _side(knots, statement)
     if side is None:
@@ -119,7 +128,9 @@ def _side(knots: Knots, statement: Statement) -> int | None:
     sides = {frozenset({Decreasing}): -1, frozenset({Increasing}): 1}
     if knots.log and knots.degree == 1:
         sides = {shape: -side for shape, side in sides.items()} | {frozenset(): 1}
-    return sides.get(frozenset(shapes - needed)) if needed is not None and needed <= shapes else None
+    return (
+        sides.get(frozenset(shapes - needed)) if needed is not None and needed <= shapes else None
+    )
 
 
 class _Search:
@@ -186,7 +197,9 @@ class _Search:
 
     def _used(self, space: SplineSpace, coefficients: Array) -> Array:
         """The knots at which the solution steps or bends."""
-        pieces = space.evaluate(coefficients, (space.edges[:-1] + space.edges[1:]) / 2, self.knots.degree)
+        pieces = space.evaluate(
+            coefficients, (space.edges[:-1] + space.edges[1:]) / 2, self.knots.degree
+        )
         changes = np.abs(np.diff(pieces))
         return space.knots[1:-1][changes > 1e-8 * (1e-3 + np.abs(pieces[1:]))]
 
@@ -217,12 +230,20 @@ class _Search:
             gains = cost.antiderivative(2)(t) - np.append(0, np.cumsum(sums[:-1] * np.diff(t)))
         else:
             t, gains = _between_data(t, sums, cost)
-        places = space.units.user(end + way * t)[::way] if degree and not self.concave else self.data.values
+        places = (
+            space.units.user(end + way * t)[::way]
+            if degree and not self.concave
+            else self.data.values
+        )
         gains = gains[::way]
         starts = np.unique(np.append(0, np.searchsorted(places[:-1], space.knots[1:-1])))
         tops = np.maximum.reduceat(gains, starts)
         stops = np.append(starts[1:], gains.size)
-        best = [a + gains[a:b].argmax() for a, b, top in zip(starts, stops, tops, strict=True) if top > TOLERANCE]
+        best = [
+            a + gains[a:b].argmax()
+            for a, b, top in zip(starts, stops, tops, strict=True)
+            if top > TOLERANCE
+        ]
         return places[best], float(tops.max())
 
 
@@ -232,7 +253,9 @@ def _cost(result: Result, end: float, way: int, weighted: bool) -> PPoly:
     model = Measured(problem.space, result.check.finer.grid, coefficients)
     prices = bound_slopes(result, model)
     breaks = problem.space.units.standard(np.array([x for _, g in prices for x in g.breaks]))
-    edges = np.union1d(model.grid.edges, np.append(breaks, problem.space.edges).clip(*problem.space.domain))
+    edges = np.union1d(
+        model.grid.edges, np.append(breaks, problem.space.edges).clip(*problem.space.domain)
+    )
     edges = np.unique(way * (edges - end))
     t, weights = quadrature.rule(edges)
     at = model.at(end + way * t)

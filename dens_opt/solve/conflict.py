@@ -5,12 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
+from ..arrays import LINE
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..extremal.columns import Extreme
 from ..extremal.region import is_taken
 from ..extremal.worst_case import worst_case
 from ..grid.statistic import UNIT, Statistic
-from ..inputs import show
+from ..inputs import show, show_interval
 from ..terms.functional import Bound, Functional, Sum
 from ..terms.statement import Statement
 from ..terms.support import Support
@@ -34,11 +35,10 @@ def feasibility(statement: Statement) -> Extreme | None:
 
 
 def _prior_support(statement: Statement) -> list[Constraint]:
-    domains = (term.domain() for term in statement.objective.walk())
+    """What the objective says of the support, as a constraint."""
     own = any(isinstance(c, Support) and c.lattice for c in statement.constraints)
     return [
-        Support(*ends, step=lattice.spacing if lattice and not own else None)
-        for ends, lattice in domains
+        Support()._with(interval=statement.support(), lattice=None if own else statement.lattice())
     ]
 
 
@@ -81,20 +81,25 @@ def only_atoms(statement: Statement) -> InfeasibleError:
     )
 
 
-def explain(
-    statement: Statement, error: InfeasibleError, basis: str, optimum: Optimum, richer: Optimum
+def in_basis(
+    statement: Statement,
+    error: InfeasibleError,
+    basis: str,
+    optimum: Optimum,
+    richer: Optimum,
+    possible: bool,
 ) -> InfeasibleError:
-    """For a problem that has no solution in its basis. `richer` solves in a far larger one."""
-    anywhere = feasibility(statement)
-    if anywhere is not None and not anywhere.feasible:
-        return no_distribution(statement)
+    """For a problem that has no solution in its basis. `richer` solves in a far larger one.
+
+    `possible` says that `feasibility` has found a distribution.
+    """
     candidates = [c for c in statement.constraints if not isinstance(c, Support)]
     named = [c for c in candidates if c in error.conflict]
     conflict = _minimal(named if clashes(named, optimum) else candidates, optimum)
     found = "there is" if error.proven else "a local search found"
     lines = [f"{found} no density in {basis} that satisfies {_listed(conflict, statement)}."]
     lines += _reaches(conflict, optimum)
-    if (anywhere is not None and all(map(is_taken, conflict))) or not clashes(conflict, richer):
+    if (possible and all(map(is_taken, conflict))) or not clashes(conflict, richer):
         lines.append(
             "Other distributions can, but this basis cannot: try more cells or terms, a wider "
             "span, or another basis."
@@ -109,7 +114,9 @@ def _supports(statement: Statement) -> list[Constraint]:
 
 
 def _listed(conflict: Constraints, statement: Statement) -> str:
-    where = " and ".join(map(str, _supports(statement)))
+    where = " and ".join(map(str, _supports(statement))) or (
+        f"X in {show_interval(statement.support())}" * (statement.support() != LINE)
+    )
     names = " and ".join(each.name for each in conflict) or "the objective's own needs"
     return f"{names} with {where}" if where else f"{names} on the whole line (no Support is stated)"
 
@@ -139,7 +146,10 @@ def _reaches(conflict: Constraints, optimum: Optimum) -> list[str]:
     lines = []
     for bound in [each for each in conflict if isinstance(each, Bound)][-MAX_EXPLAINED:]:
         rest = [other for other in conflict if other is not bound]
-        for sign, wanted, word in ((1, bound.lower, "most"), (-1, bound.upper, "least")):
+        for sign, wanted, word in (
+            (1, bound.lower, "reach at most"),
+            (-1, bound.upper, "be at least"),
+        ):
             with suppress(InfeasibleError, UnboundedError, ConvergenceError, ValueError):
                 reach = (
                     sign * optimum(sign * bound.functional, rest) if np.isfinite(wanted) else np.nan
@@ -147,7 +157,7 @@ def _reaches(conflict: Constraints, optimum: Optimum) -> list[str]:
                 if sign * reach < sign * wanted:
                     digits = int(np.clip(3 + np.log10(abs(wanted / (wanted - reach)) + 1), 5, 15))
                     lines.append(
-                        f"{bound.functional} can reach at {word} {show(reach, digits)}, so its bound "
+                        f"{bound.functional} {'can' if sign > 0 else 'must'} {word} {show(reach, digits)}, so its bound "
                         f"{show(wanted)} must move by {abs(wanted - reach):.3g}."
                     )
     return lines

@@ -54,6 +54,10 @@ class Conic:
             if expression.matrix is not None:
                 result += sparse.csr_array(expression.matrix[rows]) @ coefficients
             for weights, atom in expression.parts:
+                if atom not in atoms and (vector := atom.norm_of) is not None:
+                    atoms[atom] = cp.hstack(
+                        [cp.norm(translate(vector, np.arange(vector.offset.size)))]
+                    )
                 if atom not in atoms:
                     inner = (translate(a, np.arange(a.offset.size)) for a in atom.arguments)
                     atoms[atom] = atom.integrand.conic(cp, cones, *inner)  # type: ignore[misc]

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InfeasibleError, UnboundedError
-from ..grid.model import Measured
+from ..grid.measured import Measured
 from ..inputs import show
 from ..program.program import Solution
 from .discretization import Discretization

@@ -10,7 +10,10 @@ import numpy as np
 
 from ..arrays import Array
 from ..grid import quadrature
-from ..grid.model import Discretized, Grid, Measured
+from ..grid.discretized import Discretized
+from ..grid.measured import Measured
+from ..grid.model import Grid
+from ..grid.places import clustered
 from ..grid.requirement import TOLERANCE, Requirement, Rows
 from ..grid.space import Space
 from ..program.expression import Expression
@@ -24,7 +27,7 @@ from ..terms.term import Constraint, Term
 LEAST_CELLS = 12
 ROUNDING = 1e-12
 WORTH_ADDING = TOLERANCE / 1000
-CLUSTER = np.arange(1, 48) / 48
+CLUSTER = 48  # points
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,9 @@ class Imposed:
 
     def condition(self, rows: Rows) -> Condition:
         # A curve that is zero at a point but for rounding errors must not be constrained there.
-        expression = rows.excess / rows.size - ROUNDING * bool(self.points.size)
+        expression = rows.excess / rows.size - ROUNDING * bool(
+            self.points.size and not self.requirement.equality
+        )
         return Condition(expression, self.requirement.equality, elastic=self.owner is not None)
 
     def with_points(self, places: Array, multipliers: Array) -> Imposed:
@@ -48,13 +53,13 @@ class Imposed:
 
         Of earlier clusters, only the points that bind and their neighbours stay.
         """
-        after = np.searchsorted(self.points, places)
-        left = np.minimum(self.points[np.maximum(after - 1, 0)], places)
-        right = np.maximum(self.points[np.minimum(after, self.points.size - 1)], places)
-        cluster = left[:, None] + (right - left)[:, None] * CLUSTER
         near = np.convolve(multipliers > 0, np.ones(3))[1:-1] > 0
         lasting = np.unique(np.concatenate([self.lasting, self.points[near], places]))
-        return replace(self, points=np.union1d(lasting, cluster), lasting=lasting)
+        return replace(
+            self,
+            points=np.union1d(lasting, clustered(self.points, places, CLUSTER)),
+            lasting=lasting,
+        )
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,8 @@ from ..bases.features import FeatureSpace
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..grid import quadrature
 from ..grid.local import Local
-from ..grid.model import Grid, Measured
+from ..grid.measured import Measured
+from ..grid.model import Grid
 from ..program.expression import Expression, apply
 from ..program.integrands import EXP
 from ..program.program import Condition, Outcome, Program, Solution
@@ -47,9 +48,9 @@ class Family:
     gap: float
     violation: float
 
-    def expect(self, bound: MomentBound) -> float:
+    def expect(self, g: Callable[[Array], Array]) -> float:
         model = Measured(self.space, Grid(self.edges), self.coefficients)
-        return float(model.expectation(lambda at: bound.statistic(at.x)).offset[0])
+        return float(model.expectation(lambda at: g(at.x)).offset[0])
 
 
 class Dual:
@@ -239,6 +240,10 @@ class _Solver:
         misses = np.maximum(self.limits[:, 0] - means, means - self.limits[:, 1])
         # Each must hold relative to its feature's spread, as far as rounding lets it.
         sizes = masses @ np.abs(values - means) + 1e-5 * (masses @ np.abs(values)) + 1e-300
+        # A bound at the very end of a feature's range, such as a probability of 0, is a limit.
+        extremes = np.column_stack([values.min(axis=0), values.max(axis=0)])
+        at_end = np.isclose(self.limits, extremes[:, ::-1], rtol=1e-12, atol=1e-12).any(axis=1)
+        sizes = np.where(at_end, np.ptp(extremes, axis=1) + 1e-300, sizes)
         sizes[0] = 1
         # Residuals of nearly dependent features can all be tiny while the density is wrong.
         before = np.exp(dual.design @ coefficients + dual.offset) @ dual.design
@@ -250,10 +255,10 @@ class _Solver:
             space.normalize(coefficients, means[0]),
             edges,
             multipliers[1:],
-            entropy + np.log(space.measure.height),
-            multipliers[0] + np.log(space.measure.height),
+            float(entropy + np.log(space.measure.height)),
+            float(multipliers[0] + np.log(space.measure.height)),
             solution.gap,
-            max(float((misses / sizes).max()), moved - 100 * space.noise(coefficients), 0),
+            float(max((misses / sizes).max(), moved - 100 * space.noise(coefficients), 0)),
         )
 
     def _on_face(self) -> Family | None:
@@ -275,15 +280,15 @@ class _Solver:
             found = _Solver(rest, self.setting, self.prior, lambda: True).run()
         except (UnboundedError, ConvergenceError, InfeasibleError):
             return None
-        bound, value = self.bounds[top], found.expect(self.bounds[top])
-        size = found.expect(bound._replace(statistic=lambda x: np.abs(bound.statistic(x) - value)))
+        bound, value = self.bounds[top], found.expect(self.bounds[top].statistic)
+        size = found.expect(lambda x: np.abs(bound.statistic(x) - value))
         missing = float(np.clip(value, bound.lower, bound.upper)) - value
-        if abs(missing) <= TOLERANCE * size:
+        if abs(missing) <= TOLERANCE * size < np.inf:
             return replace(found, multipliers=np.insert(found.multipliers, top, 0))
-        if (missing * far[:, top] > 0).any() and self.feasible():
+        if not (missing * far[:, top] <= 0).all() and self.feasible():
             raise UnboundedError(
-                f"the supremum {found.entropy:.7g} of the entropy is not attained: the density that "
-                f"meets the other constraints has E {bound.statistic} = {value:.7g}, and the rest is made up "
+                f"the supremum {round(found.entropy, 9) + 0:.7g} of the entropy is not attained: the density that "
+                f"meets the other constraints has E {bound.statistic} = {round(value / size, 9) * size + 0:.7g}, and the rest is made up "
                 "by ever less mass, ever further out. State a finite Support, or bound a higher moment"
             )
         return None

@@ -17,20 +17,30 @@ from ..program.program import Condition, Program
 
 def lifted(program: Program, size: int) -> Program:
     """The same program with more variables after the first `size`, and more conditions."""
-    signed = [(-1, program.objective), *((1 - c.equality, c.expression) for c in program.conditions)]
-    kinks = list(dict.fromkeys(atom for sign, e in signed for w, atom in e.parts if _lifts(sign, w, atom)))
+    signed = [
+        (-1, program.objective),
+        *((1 - c.equality, c.expression) for c in program.conditions),
+    ]
+    kinks = list(
+        dict.fromkeys(atom for sign, e in signed for w, atom in e.parts if _lifts(sign, w, atom))
+    )
     if not kinks:
         return program
     rows = [atom.arguments[0].offset.size for atom in kinks]
     columns = [np.arange(n) * (atom.integrand is ABS) for atom, n in zip(kinks, rows, strict=True)]
     starts = size + np.cumsum([0, *(each[-1] + 1 for each in columns)])
     ceilings = {
-        atom: Expression(np.zeros(n), sparse.csr_array((np.ones(n), (np.arange(n), start + each)), (n, starts[-1])))
+        atom: Expression(
+            np.zeros(n),
+            sparse.csr_array((np.ones(n), (np.arange(n), start + each)), (n, starts[-1])),
+        )
         for atom, n, start, each in zip(kinks, rows, starts, columns, strict=False)
     }
 
     def substituted(sign: int, expression: Expression) -> Expression:
-        result = replace(expression, parts=tuple(p for p in expression.parts if not _lifts(sign, *p)))
+        result = replace(
+            expression, parts=tuple(p for p in expression.parts if not _lifts(sign, *p))
+        )
         for weights, atom in expression.parts:
             if _lifts(sign, weights, atom):
                 share = 1 if atom.integrand is ABS else 1 / weights.shape[-1]
@@ -44,7 +54,9 @@ def lifted(program: Program, size: int) -> Program:
         tight = [s if a.integrand is ABS else [s.max()] for a, s in zip(kinks, sizes, strict=True)]
         return np.concatenate([point.coefficients, *tight])
 
-    conditions = [replace(c, expression=substituted(1 - c.equality, c.expression)) for c in program.conditions]
+    conditions = [
+        replace(c, expression=substituted(1 - c.equality, c.expression)) for c in program.conditions
+    ]
     conditions += [
         Condition(sign * atom.arguments[0] - ceiling, elastic=False)
         for atom, ceiling in ceilings.items()
@@ -61,4 +73,6 @@ def lifted(program: Program, size: int) -> Program:
 
 def _lifts(sign: int, weights: Array, atom: Atom) -> bool:
     """Only what is pushed down can be replaced by a bound from above."""
-    return atom.integrand in (ABS, LARGEST) and weights.ndim == 2 and bool((sign * weights > 0).all())
+    return (
+        atom.integrand in (ABS, LARGEST) and weights.ndim == 2 and bool((sign * weights > 0).all())
+    )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..grid.model import Measured
+from ..grid.measured import Measured
 from ..grid.statistic import Statistic
 from .refine import Result
 
@@ -17,6 +17,8 @@ def bound_slopes(result: Result, model: Measured) -> list[tuple[float, Statistic
         requirement = each.requirement
         bound = problem.constraints[each.owner].bounds[requirement.part]
         limits = (bound.lower, np.inf) if requirement.sign < 0 else (-np.inf, bound.upper)
-        (moment,) = bound.functional.as_moment(*limits, lambda anchor: float(anchor.express(model).offset[0]))
+        (moment,) = bound.functional.as_moment(
+            *limits, lambda anchor: float(anchor.express(model).offset[0])
+        )
         found.append((requirement.sign * float(prices[0]) / rows.size, moment.statistic))
     return found

@@ -16,6 +16,7 @@ from scipy.linalg import lapack
 from ..arrays import Array, Matrix, dense, stack
 from ..program.point import Point
 from ..program.program import Outcome, Program, Solution
+from .lifting import lifted
 from .quadratic import Method, Quadratic, fastest
 
 MAX_STEPS = 60
@@ -81,6 +82,7 @@ class LocalModel:
         extent = 1 + np.abs(here.coefficients)
         # A coefficient may move by about its own size, divided by the damping.
         force = np.abs(here.gradient) + np.abs(dense(here.jacobian[:1])[0]) + 1e-9 / extent
+        force[force.size - here.program.auxiliary :] += 1e-2
         self.metric = force / extent
         hessian = hessian + np.diag(damping * self.metric + 1e-14 * np.abs(hessian.diagonal()))
         self.equalities = np.append(here.program.equalities, np.zeros(here.room.size, bool))
@@ -157,11 +159,21 @@ def newton(
     method: Method = fastest,
 ) -> Solution:
     """Solve from `start`, reusing what `previous` learnt on a coarser grid."""
+    found = _steps(lifted(program, start.size), start, previous, method)
+    return replace(
+        found,
+        coefficients=found.coefficients[: start.size],
+        multipliers=found.multipliers[: sum(program.row_counts)],
+        beyond=None if found.beyond is None else found.beyond[: start.size],
+    )
+
+
+def _steps(program: Program, start: Array, previous: Solution | None, method: Method) -> Solution:
     here = Iterate(program, program.normalize(start, program.mass(start)))
     multipliers, count = _first_multipliers(here), here.rows.size
     state = Solution(Outcome.UNFINISHED, here.coefficients, multipliers[:count])
     hessian, price, damping, share = None, 10.0, 1e-2, 1.0
-    if previous is not None and previous.hessian is not None:
+    if previous is not None and previous.hessian is not None and not program.auxiliary:
         hessian, price, damping = previous.hessian, previous.price, previous.damping
     earlier = 1e-300
     limit = GROWTH * max(np.abs(start).max(), 10)

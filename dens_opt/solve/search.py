@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..errors import ConvergenceError, InfeasibleError
-from ..grid.model import Measured
+from ..grid.measured import Measured
 from ..terms.term import Constraint
 from . import routes
 from .discretization import Discretization

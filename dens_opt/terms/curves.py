@@ -12,7 +12,8 @@ from .. import inputs
 from ..arrays import LINE, Array, Interval, overlap
 from ..grid import quadrature
 from ..grid.local import ONE
-from ..grid.model import Facts, Measured, Model
+from ..grid.measured import Measured
+from ..grid.model import Facts, Model
 from ..grid.peaks import cell_points, peaks
 from ..grid.requirement import Requirement, Rows, curve_cells
 from ..grid.space import Space
@@ -266,10 +267,10 @@ def everywhere(
     lower, upper = space.within(region)
     if space.lattice and order in (1, 2) and limit == 0:
         return _differences(curve, _lattice_points(space, region, order), sign, space.lattice)
-    if order == space.degree + 1 and order <= 2 and limit == 0:
+    if order == space.degree + 1 and order <= 2 and limit == 0 and not space.spare_degrees:
         joints = space.joints[(space.joints > lower) & (space.joints < upper)]
         return _jumps(curve, joints, sign) if joints.size else []
-    require_smoothness(owner, space, order)
+    require_smoothness(owner, space, order, shape=limit == 0)
     edges = quadrature.restrict(curve_cells(space, FIRST_TAIL_CELLS), (lower, upper))
     if lower >= upper:
         return []
@@ -308,7 +309,7 @@ def _jumps(curve: Curve, joints: Array, sign: int) -> list[Requirement]:
     def rows(model: Model, z: Array) -> Rows:
         jump = model.at(z).linear(order) - model.at(np.nextafter(z, -np.inf)).linear(order)
         slope = curve.excess(model, z, np.zeros(z.size)).slope * model.units.scale
-        found = Rows(jump, slope, curve.size(model.space, 0))
+        found = Rows(jump, slope, Pdf(order).size(model.space, 0))
         return found if sign > 0 else found.flipped()
 
     return [Requirement(rows, joints)]

@@ -114,7 +114,11 @@ class _Comparison:
 
     def wasserstein(self) -> Expression:
         def tail(x: Array) -> Array:
-            return np.where(x < self.covered[1], self._cdf(x), self.reference.sf(x) if self.reference.is_distribution else 0)
+            return np.where(
+                x < self.covered[1],
+                self._cdf(x),
+                self.reference.sf(x) if self.reference.is_distribution else 0,
+            )
 
         inside = self.model.absolute(self.term, self._cdf_difference)
         return inside * self.model.units.scale + self._integral_beyond(tail)
@@ -148,7 +152,9 @@ class _Comparison:
 
     def _beyond(self) -> list[Array]:
         """Cells of x on either side of where h lives."""
-        lower, upper = self.reference.support if self.reference.is_distribution else self.model.space.support
+        lower, upper = (
+            self.reference.support if self.reference.is_distribution else self.model.space.support
+        )
         marks = np.union1d(self.covered, self.reference.quantiles(np.linspace(0.001, 0.999, 21)))
         edges = quadrature.with_tails(marks, (-np.inf, np.inf), 24)
         sides = (lower, min(self.covered[0], upper)), (max(self.covered[1], lower), upper)

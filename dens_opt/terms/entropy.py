@@ -1,4 +1,4 @@
-"""The two classical objectives."""
+"""Entropy, and closeness to a prior."""
 
 from typing import Any
 
@@ -9,30 +9,9 @@ from ..grid.model import Facts, Model
 from ..lattice import Lattice
 from ..program.expression import Expression
 from ..reference import Reference
-from ..observations import Observations
 from .functional import Functional
 
 LOG_OF_ZERO = -1e4  # stands for a prior that is zero, and leaves no mass there
-
-
-class LogLikelihood(Functional):
-    """The weighted mean of log h(xᵢ). Concave in every basis.
-
-    data: an array, list or pandas column of observations.
-    weights: one for each observation; only their ratios matter.
-    """
-
-    def __init__(self, data: Any, weights: Any = None) -> None:
-        self.observations = Observations(data, weights)
-
-    def data(self) -> Array:
-        return self.observations.values
-
-    def express(self, model: Model) -> Expression:
-        return model.average(self.observations, lambda at: at.logpdf()) - np.log(model.height)
-
-    def __repr__(self) -> str:
-        return "mean log h(xᵢ)"
 
 
 class Entropy(Functional):
@@ -58,7 +37,7 @@ class Entropy(Functional):
     def domain(self) -> tuple[Interval, Lattice | None]:
         if self.prior is None:
             return LINE, None
-        return self.prior.support, Lattice(0.0, 1.0) if self.prior.discrete else None
+        return self.prior.support, self.prior.lattice
 
     def landmarks(self, facts: Facts) -> list[float]:
         return [] if self.prior is None else self.prior.quantiles(np.array([0.16, 0.84])).tolist()

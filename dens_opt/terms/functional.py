@@ -203,8 +203,8 @@ class Bound(Constraint):
 
         if lower == upper:
             return [Requirement(at_most, equality=True)]
-        sides = ((at_least, lower), (at_most, upper))
-        return [Requirement(rows) for rows, end in sides if np.isfinite(end)]
+        sides = ((at_least, lower, -1), (at_most, upper, 1))
+        return [Requirement(rows, sign=sign) for rows, end, sign in sides if np.isfinite(end)]
 
     def __repr__(self) -> str:
         return show_bounds(str(self.functional), self.lower, self.upper)

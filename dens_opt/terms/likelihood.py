@@ -40,13 +40,15 @@ class LogLikelihood(Functional):
     def outline(self) -> Array | None:
         if self.truth:
             return np.unique(self.truth.quantiles(QUANTILES))
-        return self.sample.endpoints() if self.sample else None
+        return self.sample.endpoints() if self.sample and not self.sample.is_plain else None
 
     def require_within(self, interval: Interval, name: str) -> None:
         if self.sample:
             self.sample.require_within(interval, name)
         if self.truth and (beyond := self.truth.mass_outside(interval)) > 1e-9:
-            raise ValueError(f"the data's distribution has mass {beyond:.2g} outside {name}: widen it")
+            raise ValueError(
+                f"the data's distribution has mass {beyond:.2g} outside {name}: widen it"
+            )
 
     def notes(self, support: Interval) -> list[str]:
         parts = self.sample.unidentified(support) if self.sample else []
@@ -55,7 +57,10 @@ class LogLikelihood(Functional):
     def express(self, model: Model) -> Expression:
         total, shift = constant(0.0), np.log(model.height)
         if truth := self.truth:
-            return model.integral(lambda at: _weighted(at.logpdf(), truth.pdf(at.x) * model.height)) - shift
+            return (
+                model.integral(lambda at: _weighted(at.logpdf(), truth.pdf(at.x) * model.height))
+                - shift
+            )
         if self.observations is not None:
             total = model.average(self.observations, lambda at: at.logpdf()) - shift
         if not self.sample:
@@ -63,16 +68,24 @@ class LogLikelihood(Functional):
         total = total.total(np.array([self.sample.exact_share]))
         # A window is closed, which matters where there are atoms.
         opening = 0.5 * lattice.spacing if (lattice := model.space.lattice) else 0.0
-        return total + _log_mass(model, self.sample.censored) - _log_mass(model, self.sample.windows, opening)
+        return (
+            total
+            + _log_mass(model, self.sample.censored)
+            - _log_mass(model, self.sample.windows, opening)
+        )
 
     def __repr__(self) -> str:
-        if self.sample and (self.sample.censored.lower.size or self.sample.windows.lower.size):
+        if self.sample and not self.sample.is_plain:
             return "mean log P(observation)"
         return "E log h(Y)" if self.truth else "mean log h(xᵢ)"
 
 
 def _weighted(logs: Expression, weights: Array) -> Expression:
-    return constant(np.where(weights > 0, logs.offset * weights, 0)) if logs.is_constant else logs * weights
+    return (
+        constant(np.where(weights > 0, logs.offset * weights, 0))
+        if logs.is_constant
+        else logs * weights
+    )
 
 
 def _log_mass(model: Model, intervals: Intervals, opening: float = 0.0) -> Expression:

@@ -24,6 +24,8 @@ class Quantile(Functional):
 
     def __init__(self, p: float) -> None:
         self.p = inputs.level(p, "the level p of a Quantile")
+        # Where the distribution function is flat at p, a hair either way decides the quantile.
+        self._margin = 4e-9 * min(self.p, 1 - self.p)
 
     def express(self, model: Model) -> Expression:
         def expansion(z: float) -> Expression:
@@ -41,9 +43,12 @@ class Quantile(Functional):
         z = np.array([model.units.standard(float(np.clip(bound, lower, upper)))])
         slope = model.at(z).pdf() * (0 if model.space.lattice else 1 / model.height)
         # The smaller tail keeps its digits.
-        if self.p < 0.5:
-            return Rows(self.p - Probability(-np.inf, bound).express(model), slope, self.p)
-        return Rows(Probability(bound, np.inf).express(model) - (1 - self.p), slope, 1 - self.p)
+        p, lattice = self.p, model.space.lattice
+        if lattice:
+            p += self._margin if lattice.holds(np.array(bound)) else -self._margin
+        if p < 0.5:
+            return Rows(p - Probability(-np.inf, bound).express(model), slope, p)
+        return Rows(Probability(bound, np.inf).express(model) - (1 - p), slope, 1 - p)
 
     def sides(self, lower: float, upper: float, lattice: Lattice | None) -> Interval:
         """With atoms, the quantile is at least q if the mass strictly below q is at most p."""
@@ -56,8 +61,8 @@ class Quantile(Functional):
         if lower == upper:
             return [MomentBound(_step(upper), tail, tail, upper)]
         sides = (
-            MomentBound(_step(lower), tail, np.inf, lower),
-            MomentBound(_step(upper), -np.inf, tail, upper),
+            MomentBound(_step(lower), tail + self._margin, np.inf, lower),
+            MomentBound(_step(upper), -np.inf, tail - self._margin, upper),
         )
         return [side for side, end in zip(sides, (lower, upper), strict=True) if np.isfinite(end)]
 

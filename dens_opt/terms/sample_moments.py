@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from .. import inputs
+from ..arrays import Interval
+from ..grid.model import Facts
 from ..grid.requirement import Requirement
 from ..grid.space import Space
+from ..observations import require_inside
 from .moments import Expectation
 from .term import Constraint, Term
 
@@ -46,8 +49,11 @@ class SampleMoments(Constraint):
     def children(self) -> tuple[Term, ...]:
         return tuple(bound.functional for bound in self.bounds)
 
-    def data(self) -> Any:
-        return np.unique(self.sample)
+    def landmarks(self, facts: Facts) -> list[float]:
+        return np.quantile(self.sample, [0.16, 0.84]).tolist()
+
+    def require_within(self, interval: Interval, name: str) -> None:
+        require_inside(np.sort(self.sample), interval, name)
 
     def requirements(self, space: Space) -> list[Requirement]:
         return [

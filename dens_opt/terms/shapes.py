@@ -7,7 +7,8 @@ import numpy as np
 
 from .. import inputs
 from ..arrays import LINE, Interval, overlap
-from ..grid.model import Facts, Measured
+from ..grid.measured import Measured
+from ..grid.model import Facts
 from ..grid.requirement import Requirement
 from ..grid.space import Space
 from ..inputs import show, show_interval

@@ -9,8 +9,8 @@ from ..grid.model import Model
 from ..grid.requirement import Requirement, Rows
 from ..grid.space import Space
 from ..inputs import primed
-from ..program.expression import Expression, apply
-from ..program.integrands import SQUARE
+from ..program.expression import Expression, apply, constant
+from ..program.integrands import ABS, SQUARE
 from .functional import Functional
 from .term import require_smoothness
 
@@ -70,3 +70,31 @@ class Roughness(Functional):
 
     def __repr__(self) -> str:
         return f"∫ {primed('(log h)' if self.log else 'h', self.order)}²"
+
+
+class TotalVariation(Functional):
+    """∫ |h'|, with the heights of any steps, over the interior of the support.
+
+    Convex in a linear basis. As a penalty it favours flat stretches and few modes.
+    """
+
+    positive = True
+
+    def express(self, model: Model) -> Expression:
+        space = model.space
+        if space.lattice:
+            z = model.measure.rule(model.edges)[0]
+            steps = model.at(z[1:]).pdf() - model.at(z[:-1]).pdf()
+            return apply(ABS, steps).total(np.ones(z.size - 1)) / model.height
+        total = (
+            model.absolute(self, lambda at: at.pdf(1))
+            if space.degree or space.log
+            else constant(0.0)
+        )
+        if space.degree == 0 and (z := space.joints).size:
+            steps = model.at(z).pdf() - model.at(np.nextafter(z, -np.inf)).pdf()
+            total += apply(ABS, steps).total(np.ones(z.size))
+        return total / model.height
+
+    def __repr__(self) -> str:
+        return "∫ |h'|"

@@ -8,8 +8,9 @@ import numpy as np
 from ..arrays import LINE, Array, Interval, overlap
 from ..errors import InfeasibleError
 from ..grid.model import Facts
-from ..inputs import show, show_interval
+from ..inputs import show
 from ..lattice import Lattice
+from ..observations import require_inside
 from .curves import Curve
 from .functional import Functional
 from .support import Support
@@ -34,7 +35,7 @@ class Statement(Term):
             raise ValueError(f"{len(listed)} constraints are over the limit of {MAX_CONSTRAINTS}")
         self.objective = objective
         self.constraints = tuple(dict.fromkeys(map(_checked, listed)))
-        self.require_data_within(self.support(), "the support")
+        self.require_within(self.support(), "the support")
         if (lattice := self.lattice()) and not (held := lattice.holds(self.data())).all():
             raise ValueError(
                 f"the data has {show(self.data()[~held][0])}, which is not a point of the discrete "
@@ -44,12 +45,24 @@ class Statement(Term):
     def children(self) -> tuple[Term, ...]:
         return (self.objective, *self.constraints)
 
+    def _stated(self) -> Interval:
+        return reduce(overlap, (term.domain()[0] for term in self.walk()), LINE)
+
+    def _terms(self) -> list[Term]:
+        return [term for child in self.children() for term in child.walk()]
+
     def support(self) -> Interval:
-        lower, upper = reduce(overlap, (term.domain()[0] for term in self.walk()), LINE)
+        lower, upper = self._stated()
+        for constraint in self.constraints:
+            lower, upper = constraint.narrowed((lower, upper))
         if lower >= upper:
-            stated = [c for c in self.constraints if isinstance(c, Support)]
-            names = " and ".join(str(term) for term in self.walk() if term.domain()[0] != LINE)
-            raise InfeasibleError(f"the supports of {names} have no interval in common", stated)
+            stated = [
+                c
+                for c in self.constraints
+                if isinstance(c, Support) or c.narrowed(self._stated()) != self._stated()
+            ]
+            names = " and ".join(map(str, stated))
+            raise InfeasibleError(f"no interval is left for the support by {names}", stated)
         return lower, upper
 
     def lattice(self) -> Lattice | None:
@@ -69,33 +82,32 @@ class Statement(Term):
         )
 
     def data(self) -> Array:
-        terms = (term for child in self.children() for term in child.walk())
-        found = [data for term in terms if (data := term.data()) is not None]
-        return reduce(np.union1d, found) if found else np.empty(0)
+        return _pooled(term.data() for term in self._terms())
+
+    def outline(self) -> Array:
+        return _pooled(term.outline() for term in self._terms())
+
+    def notes(self, support: Interval) -> list[str]:
+        return [note for term in self._terms() for note in term.notes(support)]
 
     def all_landmarks(self) -> Array:
         facts = self.facts()
         return np.array([x for term in self.walk() for x in term.landmarks(facts)])
 
-    def require_data_within(self, interval: Interval, name: str) -> None:
-        data = self.data()
-        below, within = (
-            np.searchsorted(data, interval[0]),
-            np.searchsorted(data, interval[1], "right"),
-        )
-        outside = np.append(data[:below], data[within:])
-        if outside.size:
-            listed = ", ".join(map(show, outside[:5].tolist()))
-            more = f" and {outside.size - 5} more values" if outside.size > 5 else ""
-            raise ValueError(
-                f"the data has {listed}{more} outside {name} {show_interval(interval)}: "
-                "widen it, or correct the data"
-            )
+    def require_within(self, interval: Interval, name: str) -> None:
+        for term in self._terms():
+            term.require_within(interval, name)
+        require_inside(self.data(), interval, name)
 
     def __repr__(self) -> str:
         lines = [f"maximize    {self.objective}"]
         lines += [f"{'' if i else 'subject to':12}{c}" for i, c in enumerate(self.constraints)]
         return "\n".join(lines)
+
+
+def _pooled(parts: Iterable[Array | None]) -> Array:
+    found = [part for part in parts if part is not None]
+    return reduce(np.union1d, found) if found else np.empty(0)
 
 
 def _checked(constraint: object) -> Constraint:

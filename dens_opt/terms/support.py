@@ -31,12 +31,12 @@ class Support(Constraint):
         if points is not None:
             listed = np.unique(inputs.vector(points, "the points of the Support"))
             inputs.whole(listed.size, "the number of points of a Support", 2, MAX_POINTS)
-            lattice = Lattice(float(listed[0]), float(np.diff(listed).min()), listed)
+            lattice = Lattice.of(listed)
         elif step is not None:
             lattice = _evenly_spaced(ends, inputs.number(step, "step"))
         if lattice is not None:
             lower, upper = lattice.point(np.array(lattice.indices(ends))).tolist()
-            ends = lower, b if abs(upper - b) <= FUZZ * lattice.spacing else upper
+            ends = lower, max(b, upper) if abs(upper - b) <= FUZZ * lattice.spacing else upper
         self.interval, self.lattice = ends, lattice
 
     def domain(self) -> tuple[Interval, Lattice | None]:

@@ -30,7 +30,9 @@ class Symmetric(Regional, Constraint):
         return overlap(interval, (2 * self.center - interval[1], 2 * self.center - interval[0]))
 
     def narrowed(self, support: Interval) -> Interval:
-        if self.region != LINE or np.allclose(np.mean(support), self.center, rtol=1e-14, atol=1e-14 * np.ptp(support)):
+        if self.region != LINE or np.allclose(
+            np.mean(support), self.center, rtol=1e-14, atol=1e-14 * np.ptp(support)
+        ):
             return support
         return self.mirrored(support)
 
@@ -63,8 +65,12 @@ class Symmetric(Regional, Constraint):
 
         # As many points as there are independent conditions make it hold at all the others.
         right, left = dense(space.design(z)), dense(space.design(2 * middle - z))
-        differences = np.column_stack([right - left, space.offset(z) - space.offset(2 * middle - z)])
-        triangle, order = qr((differences / np.abs(right).max(axis=1, keepdims=True)).T, mode="r", pivoting=True)
+        differences = np.column_stack(
+            [right - left, space.offset(z) - space.offset(2 * middle - z)]
+        )
+        triangle, order = qr(
+            (differences / np.abs(right).max(axis=1, keepdims=True)).T, mode="r", pivoting=True
+        )
         points = np.sort(z[order[: np.count_nonzero(np.abs(triangle.diagonal()) > 1e-8)]])
         return [Requirement(rows, points, equality=True)] if points.size else []
 

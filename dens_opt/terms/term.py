@@ -8,7 +8,8 @@ from copy import copy
 from typing import Any, NoReturn, Self
 
 from ..arrays import LINE, Array, Interval, overlap
-from ..grid.model import Facts, Measured
+from ..grid.measured import Measured
+from ..grid.model import Facts
 from ..grid.requirement import Requirement
 from ..grid.space import Space
 from ..inputs import show_interval
@@ -65,6 +66,18 @@ class Term(metaclass=_Frozen):
         """The distinct observations behind this term, in increasing order."""
         return None
 
+    def outline(self) -> Array | None:
+        """Values that place a basis as data would, such as the ends of censored observations."""
+        return None
+
+    def require_within(self, interval: Interval, name: str) -> None:
+        """Raise `ValueError` if the term has observations, other than `data`, outside."""
+        return None
+
+    def notes(self, support: Interval) -> list[str]:
+        """What a summary should warn of."""
+        return []
+
     def landmarks(self, facts: Facts) -> list[float]:
         """Values of x that the term names. They place a basis that has no data to go by."""
         return []
@@ -87,6 +100,10 @@ class Constraint(Term):
             "lose one of its halves: write F.between(a, b), and list constraints in place of "
             "joining them with `and`"
         )
+
+    def narrowed(self, support: Interval) -> Interval:
+        """The part of the support on which this constraint lets the density be positive."""
+        return support
 
     def facts(self, known: Facts) -> Facts:
         """`known`, with what this constraint settles."""
@@ -114,14 +131,14 @@ def require_overlap(term: Term, region: Interval, space: Space) -> None:
         )
 
 
-def require_smoothness(term: Term, space: Space, order: int) -> None:
-    """Refuse a term that needs a derivative which this space does not have."""
+def require_smoothness(term: Term, space: Space, order: int, shape: bool = False) -> None:
+    """Refuse a term that needs a derivative which this space lacks. A shape needs one fewer."""
     if order and space.lattice:
         raise ValueError(
             f"{term.name} means nothing on a discrete support, which has no derivatives: use a "
             "shape such as Unimodal() or LogConcave(), or a basis with fewer cells"
         )
-    if order > space.degree:
+    if order > space.degree - space.spare_degrees * (not shape):
         raise ValueError(
             f"{term.name} means nothing in a {space.description}, which is not smooth enough: "
             f"use Spline(degree={order}) or LogSpline(degree={order}), or a higher degree"

@@ -1,0 +1,106 @@
+"""A density with unknown coefficients, on a fixed grid: what a program is built from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import LINE, Array, Interval
+from ..observations import Observations
+from ..program.expression import Expression, apply
+from ..program.integrands import ABS, LARGEST
+from . import quadrature
+from .local import Local
+from .measured import Measured
+from .model import Facts, Grid, Model, Pointwise
+from .space import Space
+
+
+class Discretized(Model):
+    """Unknown coefficients on a fixed grid. `coefficients` is the best guess so far."""
+
+    def __init__(self, space: Space, grid: Grid, coefficients: Array, facts: Facts) -> None:
+        super().__init__(space, grid, coefficients, facts)
+        self.guessed = False
+        """Whether the program itself depends on the guess, so that its optimum is only local."""
+        nodes, self._weights = self.measure.rule(grid.edges)
+        self._nodes = self.at(nodes)
+
+    @property
+    def edges(self) -> Array:
+        return self.grid.edges
+
+    def at(self, z: Array) -> Local:
+        return self._local(z, None)
+
+    def integral(self, integrand: Pointwise, limits: Interval = LINE) -> Expression:
+        nodes, weights = self._rule(limits)
+        return integrand(nodes).total(weights)
+
+    def expectation(self, g: Callable[[Local], Array], limits: Interval = LINE) -> Expression:
+        nodes, weights = self._rule(limits)
+        values = np.where(weights > 0, g(nodes), 0)
+        # The mass is 1, so a large constant part of g can be taken out before it swamps the rest.
+        level = float(np.clip(0, values.min(), values.max()))
+        unit = float(
+            np.abs(values - level) @ (weights * self.space.pdf(self.coefficients, nodes.z))
+        )
+        unit = max(unit, 1e-6 * abs(level)) or 1.0
+        return nodes.pdf().total(weights * (values - level) / unit) * unit + level
+
+    def average(self, data: Observations, integrand: Pointwise) -> Expression:
+        z, weights, _ = self._blocks(data).rule
+        return integrand(self.at(self.higher_side(z))).total(weights)
+
+    def at_quantile(self, p: float, expansion: Callable[[float], Expression]) -> Expression:
+        def expand(coefficients: Array) -> Expression:
+            known = Measured(self.space, self.grid, coefficients[: self.coefficients.size])
+            return expansion(known.quantile(p))
+
+        return Expression.rebuilt(expand)
+
+    def absolute(self, key: object, integrand: Pointwise) -> Expression:
+        """Σ |∫| over cells: never too much, and exact once no cell holds a change of sign."""
+        if self.space.lattice:
+            return self.integral(lambda at: apply(ABS, integrand(at)))
+        edges = np.union1d(self.edges, self.grid.places.get(key, ()))
+        edges = quadrature.restrict(edges, (self.edges[0], self.edges[-1]))
+        means = self._cell_integrals(integrand, edges) / np.diff(edges)
+        return apply(ABS, means).total(np.diff(edges))
+
+    def supremum(self, key: object, curve: Pointwise, least: float = 0.0) -> Expression:
+        z = self._peak_points(key)
+        values = curve(self.at(z)).combine(sparse.eye_array(z.size + 1, z.size, format="csr"))
+        return apply(LARGEST, values + np.append(np.zeros(z.size), least)).total(
+            np.ones(z.size + 1)
+        )
+
+    def affine(self, matrix: Array) -> Expression:
+        return Expression(np.zeros(len(matrix)), matrix)
+
+    def _rule(self, limits: Interval) -> tuple[Local, Array]:
+        nodes, weights = self._nodes, self._weights
+        if limits == LINE:
+            return nodes, weights
+        limits = self.measure.cut(np.array(limits))
+        edges = np.union1d(self.edges, np.clip(limits, self.edges[0], self.edges[-1]))
+        if edges.size > self.edges.size:
+            z, weights = self.measure.rule(edges)
+            nodes = self.at(z)
+        return nodes, weights * ((nodes.z > limits[0]) & (nodes.z < limits[1]))
+
+    def higher_side(self, z: Array) -> Array:
+        """At a step, a stated shape tells which side is higher; failing that, the guess does."""
+        if self.space.degree > 0 or self.space.lattice:
+            return z
+
+        def covered(regions: tuple[Interval, ...]) -> Array:
+            ends = np.reshape([self.space.within(region) for region in regions], (-1, 2, 1))
+            return np.asarray(((z > ends[:, 0]) & (z < ends[:, 1])).any(axis=0))
+
+        falls, rises = covered(self.facts.falling), covered(self.facts.rising)
+        self.guessed |= bool(np.isin(z[~falls & ~rises], self.space.joints).any())
+        guessed = np.where(rises, z, self.space.higher_side(self.coefficients, z))
+        return np.where(falls, np.nextafter(z, -np.inf), guessed)

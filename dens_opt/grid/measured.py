@@ -1,0 +1,162 @@
+"""A density with known coefficients, measured to full precision: what a check is made with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, partial
+
+import numpy as np
+
+from ..arrays import LINE, Array, Interval
+from ..observations import Observations
+from ..program.expression import Expression, apply, constant
+from ..program.integrands import ABS
+from . import cumulative, quadrature
+from .local import Local
+from .model import Facts, Grid, Model, Pointwise
+from .peaks import peaks
+from .places import clustered, sign_changes
+from .space import Space
+
+ROUNDING_SQUARED = 1e-25  # what the roughness of a flat density comes to
+
+
+class Measured(Model):
+    """Known coefficients. Integrals are adaptive, and `refined` is the grid that they needed."""
+
+    def __init__(self, space: Space, grid: Grid, coefficients: Array) -> None:
+        super().__init__(space, grid, coefficients, Facts())
+        self._needed = [grid.edges]
+        self._needed_blocks, self._needed_places = dict(grid.blocks), dict(grid.places)
+
+    @cached_property
+    def _cells(self) -> tuple[Array, Array]:
+        far = cumulative.reach(self.space, self.coefficients, self.grid.edges)
+        return self._adapt(lambda z: self.space.pdf(self.coefficients, z), far)
+
+    @property
+    def edges(self) -> Array:
+        return self._cells[0]
+
+    def normalized(self) -> Measured:
+        mass = self.mass()
+        model = Measured(self.space, self.grid, self.space.normalize(self.coefficients, mass))
+        model._cells, model._needed = (self._cells[0], self._cells[1] / mass), self._needed
+        return model
+
+    def _adapt(
+        self, f: Callable[[Array], Array], edges: Array, whole: bool = True
+    ) -> tuple[Array, Array]:
+        return self.measure.adapt(f, edges, noise=self._noise, least=ROUNDING_SQUARED * whole)
+
+    @cached_property
+    def _noise(self) -> float:
+        return self.space.noise(self.coefficients)
+
+    def mass(self) -> float:
+        return self._total(lambda at: at.pdf(), LINE, self.edges, *self._cells)
+
+    def refined(self) -> Grid:
+        return Grid(
+            np.unique(np.concatenate(self._needed)), self._needed_blocks, self._needed_places
+        )
+
+    def at(self, z: Array) -> Local:
+        return self._local(z, self.coefficients)
+
+    def integral(self, integrand: Pointwise, limits: Interval = LINE) -> Expression:
+        edges = quadrature.restrict(self.edges, self.measure.cut(np.array(limits)))
+        if not edges.size:
+            return constant(0.0)
+        coarse = edges
+        edges, cells = self._adapt(lambda z: integrand(self.at(z)).offset, edges, limits == LINE)
+        return constant(self._total(integrand, limits, coarse, edges, cells))
+
+    def _total(
+        self, integrand: Pointwise, limits: Interval, coarse: Array, edges: Array, cells: Array
+    ) -> float:
+        """The sum of the cells. Those that matter to it join the refined grid."""
+        sizes = np.abs(cells)
+        matter = np.flatnonzero(~(sizes <= 1e-14 * sizes.sum()))
+        if matter.size and not sizes.sum() < 1e-15:
+            self._needed.append(edges[matter[0] : matter[-1] + 2])
+        open_ends = np.isinf(self.space.domain) & np.isinf(limits)
+        if not open_ends.any():
+            return float(cells.sum())
+        outer = coarse[[1, -2]]
+        last = np.array([cells[edges[1:] <= outer[0]].sum(), cells[edges[:-1] >= outer[1]].sum()])
+        # What has not died out where the density has, or at the largest z, never will.
+        undying = open_ends & (np.abs(last) > 1e-7 * max(sizes.sum(), 1e-6))
+        undying &= np.abs(integrand(self.at(edges[[0, -1]])).offset) > 1e-200
+        return float(cells.sum() + (last[undying] * np.inf).sum())
+
+    def expectation(self, g: Callable[[Local], Array], limits: Interval = LINE) -> Expression:
+        def weighted(at: Local) -> Expression:
+            values = self.space.pdf(self.coefficients, at.z)
+            alive = values > 0  # g may overflow where the density has underflowed.
+            values[alive] *= g(self.at(at.z[alive]))
+            return Expression(values)
+
+        return self.integral(weighted, limits)
+
+    def average(self, data: Observations, integrand: Pointwise) -> Expression:
+        def f(z: Array) -> Array:
+            return integrand(self.at(self.higher_side(z))).offset
+
+        lower, upper = self.space.support
+        if data.values[0] < lower or data.values[-1] > upper:
+            return constant(-np.inf)
+        if self.space.lattice and not self.space.lattice.holds(data.values).all():
+            return constant(-np.inf)
+        blocks = self._needed_blocks.get(data) or self._blocks(data)
+        total, self._needed_blocks[data] = blocks.measure(f)
+        return constant(total)
+
+    def at_quantile(self, p: float, expansion: Callable[[float], Expression]) -> Expression:
+        return expansion(self.quantile(p))
+
+    def higher_side(self, z: Array) -> Array:
+        return self.space.higher_side(self.coefficients, z)
+
+    def absolute(self, key: object, integrand: Pointwise) -> Expression:
+        def f(z: Array) -> Array:
+            return integrand(self.at(z)).offset
+
+        if self.space.lattice:
+            return self.integral(lambda at: apply(ABS, integrand(at)))
+        edges = self.measure.adapt(f, self.edges, least=1e-13)[0]
+        roots, known = sign_changes(f, edges), np.union1d(edges, self.grid.places.get(key, ()))
+        self._needed_places[key] = np.union1d(known, clustered(known, roots, 10))
+        pieces = np.union1d(edges, roots)
+        return constant(np.abs(quadrature.between(f, pieces[:-1], pieces[1:])).sum())
+
+    def supremum(self, key: object, curve: Pointwise, least: float = 0.0) -> Expression:
+        def f(z: Array) -> Array:
+            return np.abs(curve(self.at(z)).offset)
+
+        known = self._peak_points(key)
+        highest = max(least, f(known).max())
+        if self.space.lattice:
+            return constant(highest)
+        tops, heights = peaks(f, self.edges, 0.9 * highest + 1e-13, 1e-13, share=1e-10)
+        self._needed_places[key] = np.append(
+            self.grid.places.get(key, ()), clustered(known, tops, 16)
+        )
+        return constant(heights.max(initial=highest))
+
+    def _resolving(self, limits: Array) -> Array:
+        pdf = partial(self.space.pdf, self.coefficients)
+        least = max(self.probabilities(limits[0], limits[1]).offset.min(), 1e-280)
+        floor = 1e-11 * least / np.ptp(self.edges) + 1e-15 * (not self.space.log)
+        edges, cells = self.measure.adapt(pdf, self.edges, floor=floor, noise=self._noise)
+        matter = np.flatnonzero(~(cells <= 1e-13 * least))
+        self._needed.append(edges[matter[0] : matter[-1] + 2])
+        return edges
+
+    def affine(self, matrix: Array) -> Expression:
+        return Expression(matrix @ self.coefficients)
+
+    def quantile(self, p: float) -> float:
+        lower, _ = cumulative.tails(self.space, self.coefficients, self.grid.edges)
+        z = lower.quantile(np.array([p]))
+        return float((self.units.standard(self.measure.inside(z)) if self.space.lattice else z)[0])

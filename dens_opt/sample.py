@@ -101,7 +101,8 @@ class Sample:
         outside = np.flatnonzero((upper <= interval[0]) | (lower >= interval[1]))
         if outside.size:
             raise ValueError(
-                f"the data has a value between {show(lower[outside[0]])} and {show(upper[outside[0]])}, "
+                f"the data has a value between {show(lower[outside[0]])} and "
+                f"{show(upper[outside[0]])}, "
                 f"outside {name} {show_interval(interval)}: widen it, or correct the data"
             )
 

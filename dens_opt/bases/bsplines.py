@@ -9,7 +9,7 @@ from ..grid.measure import Units
 from ..grid.space import Space
 from ..inputs import show_interval
 
-SPARSE_FROM = 90  # functions; below this, dense matrices are faster
+SPARSE_FROM = 150  # functions; below this, dense matrices are faster
 
 
 class SplineSpace(Space):

@@ -126,7 +126,7 @@ class FeatureSpace(Space):
         weights = self.transform @ coefficients
         # Horner's rule overflows to the right infinity, where a sum of powers would give NaN.
         powers = weights[: self._powers]
-        powers = polynomial.polyder(powers, derivative) if derivative else powers
+        powers = np.asarray(polynomial.polyder(powers, derivative)) if derivative else powers
         values = polynomial.polyval(z - self._middle, powers) + self.offset(z, derivative)
         for weight, piece in zip(weights[self._powers :], self._others, strict=True):
             if weight:

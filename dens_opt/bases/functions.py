@@ -56,7 +56,8 @@ class FunctionSpace(Space):
             self.constant = self.start = np.ones(probe.shape[1]) / values.sum(axis=1).max()
         elif (np.abs(flat - 1).max() > 1e-9) if log else (flat.min() <= 0):
             raise ValueError(
-                f"the functions of {name} cannot make a {'constant' if log else 'positive density'}: add the function 1"
+                f"the functions of {name} cannot make a "
+                f"{'constant' if log else 'positive density'}: add the function 1"
             )
         self.description = f"{name}, {probe.shape[1]} functions on {show_interval(span, 7)}"
 

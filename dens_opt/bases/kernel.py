@@ -21,11 +21,11 @@ REACH = 6  # bandwidths, beyond which a kernel holds a billionth of its mass
 class Kernel(Basis):
     """The density is a combination of normal kernels of one width, on a finite span.
 
-    Their weights are fitted, and may be negative where the density is not. The same terms are
-    convex as in `Spline`.
+    Their weights are fitted. The same terms are convex as in `Spline`.
 
     centers: where the kernels sit. By default a bandwidth apart, and on past the span's ends, so
-        that the density need not sag there.
+        that the density need not sag there; their weights may then be negative. Centers that you
+        give, such as the data, may lie close together, and make a mixture: no weight is negative.
     bandwidth: their standard deviation. By default it follows from the data or the centers.
     """
 
@@ -46,7 +46,13 @@ class Kernel(Basis):
         length = span[1] - span[0]
         cells = inputs.whole(np.ceil(length / width), "the span in bandwidths", 1, 4 * MAX_CENTERS)
         kernels = partial(_kernels, (centers - span[0]) / length, width / length)
-        return FunctionSpace(kernels, span, f"Kernel of bandwidth {width:.4g}", cells=max(cells, 8))
+        space = FunctionSpace(
+            kernels, span, f"Kernel of bandwidth {width:.4g}", cells=max(cells, 8)
+        )
+        if self.centers is not None:
+            space.restrictions = -np.eye(centers.size)
+            space.constant = space.start = np.full(centers.size, 1 / centers.size)
+        return space
 
     def _on_grid(self, setting: Setting) -> tuple[Array, float, Interval]:
         span = linear_span(self, None, setting)

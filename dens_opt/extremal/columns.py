@@ -148,7 +148,9 @@ class Columns:
             ends = [self._with(old, new) for old, new in zip(ends, added, strict=True)]
         else:
             raise ConvergenceError("the bound did not settle: try fewer moments, or wider bands")
-        outward = (missed + 10 * TOLERANCE) * max(weights.sum(), 1)
+        outward = (missed + TOLERANCE * (1e-3 if self.region.lattice else 0.2)) * max(
+            weights.sum(), 1
+        )
         return self._extreme(
             ends, weights * matrix[0], weights, prices, value + outward, shortfall, outward
         )
@@ -262,12 +264,10 @@ def supremum(
     first = columns()
     found = first.solve()
     price = PRICE
-    if (
-        not found.feasible
-        and objective.terms
-        and Columns(region, Statistic(), bounds, mode).solve().feasible
-    ):
-        # Missing a bound paid, so the price was too low.
+    if objective.terms and not (found.feasible and found.value < np.inf):
+        # Where missing a bound pays, the result says nothing of whether it can be met.
+        if not (anything := Columns(region, Statistic(), bounds, mode).solve()).feasible:
+            return replace(anything, value=-np.inf)
         while not found.feasible and price < 1e15:
             found = first.solve(price=(price := 1e4 * price))
     if not found.feasible or np.isinf(found.value) or not (found.remote or first.opaque):

@@ -192,7 +192,8 @@ def _fixed_point(solve: Any, anchors: list[Functional], setting: Setting) -> Arr
         except (InfeasibleError, ConvergenceError):
             continue
     raise ConvergenceError(
-        f"no consistent value of {' and '.join(map(str, anchors))} was found, on which a Variance or "
+        f"no consistent value of {' and '.join(map(str, anchors))} was found, on which a Variance "
+        "or "
         "TailMean depends: state it as a constraint"
     )
 

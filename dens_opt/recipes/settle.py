@@ -44,7 +44,8 @@ def settle(statement: Statement, pilot: Density | None) -> Fit:
             break
     if best is None or not best.gap <= 1e-2:
         raise ConvergenceError(
-            "the entropy did not settle as the basis grew: solve a Problem in a basis of your choice"
+            "the entropy did not settle as the basis grew: solve a Problem in a basis of your "
+            "choice"
         )
     return best
 

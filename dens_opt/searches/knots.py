@@ -21,7 +21,6 @@ from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..grid import quadrature
 from ..grid.measure import Units
 from ..grid.measured import Measured
-from ..grid.places import clustered
 from ..inputs import show
 from ..observations import Observations
 from ..solve.multipliers import bound_slopes
@@ -34,7 +33,8 @@ from ..terms.support import Support
 
 FIRST_KNOTS = 32
 MAX_ROUNDS = 60
-TOLERANCE = 1e-10
+TOLERANCE = 1e-9
+CLOSEST = 3e-5  # Moving a kink by this share of the scale gains only its square.
 
 Solve = Callable[[SplineSpace, Statement], Result]
 
@@ -104,8 +104,10 @@ def best_knots(
     if side is None:
         if setting.data.size > MAX_CELLS:
             raise ValueError(
-                f"{basis} takes at most {MAX_CELLS} distinct values, not {setting.data.size}, unless "
-                "the problem is the likelihood of exact data under Decreasing or Increasing (degree 0), "
+                f"{basis} takes at most {MAX_CELLS} distinct values, not {setting.data.size}, "
+                "unless "
+                "the problem is the likelihood of exact data under Decreasing or Increasing "
+                "(degree 0), "
                 "one of these with Convex (Spline, degree 1) or LogConcave (LogSpline, degree 1), "
                 "with bounds on expectations. Give it cells= instead"
             )
@@ -125,7 +127,7 @@ def _side(knots: Knots, statement: Statement) -> int | None:
     if not (plain and whole) or statement.lattice() or statement.facts().center is not None:
         return None
     needed = {0: set(), 1: {LogConcave if knots.log else Convex}}.get(knots.degree)
-    sides = {frozenset({Decreasing}): -1, frozenset({Increasing}): 1}
+    sides: dict[frozenset[type], int] = {frozenset({Decreasing}): -1, frozenset({Increasing}): 1}
     if knots.log and knots.degree == 1:
         sides = {shape: -side for shape, side in sides.items()} | {frozenset(): 1}
     return (
@@ -145,23 +147,35 @@ class _Search:
             raise _spike(highest)
 
     def run(self) -> Result:
-        inner = self._first()
+        inner, best, gain = self._first(), None, np.inf
         for _ in range(MAX_ROUNDS):
-            space = self.knots.space(inner)
+            space = self._started(self.knots.space(inner), best)
             try:
                 result = self.solve(space, self._condensed(space))
             except InfeasibleError:
-                if inner.size >= min(self.z.size, 500):
+                if best is not None or inner.size >= min(self.z.size, 500):
                     raise
                 inner = np.union1d(inner, self._evenly(4 * inner.size + 32))
                 continue
-            places, gain = self._better(result)
+            if best is not None and (won := result.check.value - best.check.value) < TOLERANCE / 10:
+                # Every promising knot was on offer and none helped, so the gain was rounding.
+                if won < -1e-7:
+                    break
+                return _within(best, min(gain, 10 * abs(won)))
+            best, (places, gain) = result, self._better(result)
             used = self._used(space, result.check.coefficients)
-            if gain <= TOLERANCE or np.isin(places, inner).all():
-                gap = result.solution.gap + max(gain, 0)
-                return replace(result, solution=replace(result.solution, gap=gap))
-            inner = np.union1d(used, self._around(places, space))
+            if gain <= TOLERANCE or not (new := self._around(places, used)).size:
+                return _within(best, gain if self.concave else min(gain, CLOSEST**2))
+            inner = np.union1d(used, new)
         raise ConvergenceError("the search for knots did not settle: give the basis cells= instead")
+
+    def _started(self, space: SplineSpace, best: Result | None) -> SplineSpace:
+        if best is not None:
+            values = best.discretization.space.evaluate(best.check.coefficients, space.sites)
+            space.start = values if space.log else np.maximum(values, 0) + 1e-6
+        elif self.concave:
+            space.start = -np.hypot(1, space.sites - self.z[self.z.size // 2])
+        return space
 
     def _evenly(self, count: int) -> Array:
         return self.data.values[np.linspace(0, self.z.size - 1, count).round().astype(int)]
@@ -169,7 +183,7 @@ class _Search:
     def _first(self) -> Array:
         x = self.data.values
         if self.knots.degree:
-            beyond = np.linspace(*self.knots.span, 13) if not self.concave else []
+            beyond = np.linspace(*self.knots.span, 13) if not self.concave else x[:0]
             return np.union1d(self._evenly(FIRST_KNOTS), beyond)
         # Pooling adjacent violators gives the steps that are right if nothing else binds.
         x, weights = x[:: -self.side], self.data.weights[:: -self.side]
@@ -203,12 +217,22 @@ class _Search:
         changes = np.abs(np.diff(pieces))
         return space.knots[1:-1][changes > 1e-8 * (1e-3 + np.abs(pieces[1:]))]
 
-    def _around(self, places: Array, space: SplineSpace) -> Array:
-        """The best place moves once it is a knot, so a few of its neighbours join too."""
-        near = clustered(space.knots, places, 4)
-        if self.knots.degree and not self.knots.log:
-            return near
-        return self.data.values[np.searchsorted(self.data.values[:-1], near)]
+    def _around(self, places: Array, used: Array) -> Array:
+        """The best place moves once it is a knot, so its neighbourhood joins too."""
+        distances = np.abs(places[:, None] - np.append(used, self.knots.span)).min(axis=1)
+        bends_anywhere = self.knots.degree and not self.knots.log
+        scale = (
+            np.abs(places - self.knots.span[self.side > 0])
+            if bends_anywhere
+            else self.knots.units.scale
+        )
+        apart = distances > CLOSEST * scale * self.knots.degree
+        near = places[apart, None] + distances[apart, None] * np.array([-0.4, 0, 0.4])
+        if bends_anywhere:
+            return near.ravel()
+        return np.append(
+            places[apart], self.data.values[np.searchsorted(self.data.values[:-1], near)]
+        )
 
     def _better(self, result: Result) -> tuple[Array, float]:
         """The best new knot in each cell, and the greatest gain for each unit of a new component."""
@@ -245,6 +269,10 @@ class _Search:
             if top > TOLERANCE
         ]
         return places[best], float(tops.max())
+
+
+def _within(result: Result, gap: float) -> Result:
+    return replace(result, solution=replace(result.solution, gap=result.solution.gap + max(gap, 0)))
 
 
 def _cost(result: Result, end: float, way: int, weighted: bool) -> PPoly:

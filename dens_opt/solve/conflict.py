@@ -64,7 +64,8 @@ def no_distribution(statement: Statement) -> InfeasibleError:
         shaped = any(not constraint.bounds for constraint in conflict)
         where = "on average under every such shape" if shaped else "on the support"
         lines.append(
-            f"Certificate: {certificate} ≥ 0 {where}, yet these bounds make its expectation negative."
+            f"Certificate: {certificate} ≥ 0 {where}, yet these bounds make its expectation "
+            "negative."
         )
     if certificate is not None and proof.shortfall < 1e-4:
         lines.append(f"The miss is tiny. {ROUNDED}")
@@ -157,7 +158,8 @@ def _reaches(conflict: Constraints, optimum: Optimum) -> list[str]:
                 if sign * reach < sign * wanted:
                     digits = int(np.clip(3 + np.log10(abs(wanted / (wanted - reach)) + 1), 5, 15))
                     lines.append(
-                        f"{bound.functional} {'can' if sign > 0 else 'must'} {word} {show(reach, digits)}, so its bound "
+                        f"{bound.functional} {'can' if sign > 0 else 'must'} {word} "
+                        f"{show(reach, digits)}, so its bound "
                         f"{show(wanted)} must move by {abs(wanted - reach):.3g}."
                     )
     return lines

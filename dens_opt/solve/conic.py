@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,10 +19,13 @@ from .quadratic import Method, Quadratic, Step, without_idle
 # The check asks for more digits than these solvers give by default.
 # Clarabel's "inaccurate" is set to mean its usual accuracy.
 _TOLERANCES = ("tol_gap_abs", "tol_gap_rel", "tol_feas")
-SETTINGS: dict[str, dict[str, Any]] = {
-    "CLARABEL": dict.fromkeys(_TOLERANCES, 1e-11) | {f"reduced_{t}": 1e-8 for t in _TOLERANCES},
-    "SCS": {"eps": 1e-10, "max_iters": 20_000},
-    "OSQP": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iter": 100_000},
+SETTINGS: dict[str, list[dict[str, Any]]] = {
+    "CLARABEL": [
+        dict.fromkeys(_TOLERANCES, tight) | {f"reduced_{name}": 1e-8 for name in _TOLERANCES}
+        for tight in (1e-11, 1e-8)
+    ],
+    "SCS": [{"eps": 1e-10, "max_iters": 20_000}],
+    "OSQP": [{"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iter": 20_000}],
 }
 
 
@@ -98,11 +102,11 @@ def run(problem: cp.Problem, solver: str) -> str:
     """Solve quietly, since the result is checked afterwards. Returns cvxpy's status."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        try:
-            problem.solve(solver=solver, **SETTINGS.get(solver, {}))
-        except cp.SolverError:
-            return str(cp.SOLVER_ERROR)
-    return str(problem.status)
+        for settings in SETTINGS.get(solver, [{}]):
+            with suppress(cp.SolverError):
+                problem.solve(solver=solver, **settings)
+                return str(problem.status)
+    return str(cp.SOLVER_ERROR)
 
 
 def whole(

@@ -22,7 +22,10 @@ def infeasible(discretization: Discretization, solution: Solution) -> Infeasible
         if each.owner is not None and weights.sum() > 1e-7
     }
     conflict = [discretization.constraints[owner] for owner in sorted(owners)]
-    proven = discretization.program.certifies(solution.multipliers, weight=0)
+    proven = (
+        discretization.program.certifies(solution.multipliers, weight=0)
+        and not discretization.floor
+    )
     return InfeasibleError(
         f"{'there is' if proven else 'a local search found'} no density in "
         f"{discretization.space.description} that satisfies {' and '.join(map(str, conflict))}",

@@ -83,6 +83,7 @@ class Discretization:
     imposed: tuple[Imposed, ...]
     grid: Grid
     guess: Array
+    floor: float = 0.0
 
     @staticmethod
     def first(space: Space, statement: Statement) -> Discretization:
@@ -112,6 +113,10 @@ class Discretization:
             return self
         statement = Statement(self.objective, constraints)
         return replace(self, statement=statement, imposed=_imposed(self.space, statement))
+
+    def above(self, floor: float) -> Discretization:
+        """With the density of a linear basis kept above a floor, in standard units."""
+        return replace(self, imposed=_imposed(self.space, self.statement, floor), floor=floor)
 
     def covering(self, coefficients: Array) -> Discretization:
         """With a grid whose integrals are right for these coefficients too."""
@@ -159,7 +164,7 @@ class Discretization:
         for place, each in enumerate(imposed):
             if not each.points.size:
                 continue
-            lifts = each.owner is None and each.requirement.region is not None
+            lifts = each.owner is None and each.requirement.region is not None and not self.floor
             places, heights = each.requirement.violations(model, 0 if lifts else WORTH_ADDING)
             violation = max(violation, heights.max(initial=0))
             if each.requirement.region and (heights > WORTH_ADDING).any():
@@ -207,21 +212,21 @@ class Discretization:
         return terms + [constraint for constraint in self.constraints if constraint.is_union]
 
 
-def _imposed(space: Space, statement: Statement) -> tuple[Imposed, ...]:
-    owned: list[tuple[int | None, Requirement]] = [(None, r) for r in _own(space)]
+def _imposed(space: Space, statement: Statement, floor: float = 0.0) -> tuple[Imposed, ...]:
+    owned: list[tuple[int | None, Requirement]] = [(None, r) for r in _own(space, floor)]
     for place, top in [(None, statement.objective), *enumerate(statement.constraints)]:
         for term in top.walk():
             owned += [(place if term is top else None, r) for r in term.requirements(space)]
     return tuple(Imposed(r, r.points, r.points, owner) for owner, r in owned)
 
 
-def _own(space: Space) -> list[Requirement]:
+def _own(space: Space, floor: float) -> list[Requirement]:
     """What makes a function of the space a density: mass 1 first, then its sign or its tails."""
     own = [
         Requirement(lambda model, z: Rows(model.integral(lambda at: at.pdf()) - 1), equality=True)
     ]
     if not space.log:
-        return own + (Pdf() >= 0).requirements(space)
+        own += (Pdf() >= floor / space.measure.height).requirements(space)
     if (restrictions := space.restrictions) is not None:
         own.append(Requirement(lambda model, z: Rows(model.affine(restrictions))))
     return own

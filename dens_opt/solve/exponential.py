@@ -207,7 +207,8 @@ class _Solver:
                 if entropies[-1] - entropies[-2] < 1e-3:
                     break
                 raise UnboundedError(
-                    "the entropy is infinite: it rises without limit as the mass spreads out. State a finite Support, or bound a moment such as Variance()"
+                    "the entropy is infinite: it rises without limit as the mass spreads out. "
+                    "State a finite Support, or bound a moment such as Variance()"
                 )
             edges = self._wider(edges)
             z, weights = raw.measure.rule(edges)
@@ -216,7 +217,8 @@ class _Solver:
         if entropy <= COLLAPSING:
             raise InfeasibleError("atoms")
         raise ConvergenceError(
-            "the exponential family could not be solved to full precision. The moments lie very near the edge "
+            "the exponential family could not be solved to full precision. The moments lie very "
+            "near the edge "
             "of what is possible: state bands with .between, fewer moments, or a finite Support"
         )
 
@@ -236,6 +238,7 @@ class _Solver:
         masses = space.pdf(coefficients, z) * weights
         z, masses = z[masses > 0], masses[masses > 0]
         values = space.features(z)
+        mass, masses = masses.sum(), masses / masses.sum()
         means = masses @ values
         misses = np.maximum(self.limits[:, 0] - means, means - self.limits[:, 1])
         # Each must hold relative to its feature's spread, as far as rounding lets it.
@@ -247,12 +250,12 @@ class _Solver:
         sizes[0] = 1
         # Residuals of nearly dependent features can all be tiny while the density is wrong.
         before = np.exp(dual.design @ coefficients + dual.offset) @ dual.design
-        moved = np.abs(masses @ space.design(z) - before).max()
+        moved = np.abs(mass * masses @ space.design(z) - before).max()
         slack = (self.limits[:, 0] < self.limits[:, 1]) & (misses < -1e-7 * sizes)
         multipliers = np.where(slack & (np.abs(multipliers) * sizes < 1e-6), 0, multipliers)
         return Family(
             space,
-            space.normalize(coefficients, means[0]),
+            space.normalize(coefficients, mass),
             edges,
             multipliers[1:],
             float(entropy + np.log(space.measure.height)),
@@ -287,9 +290,12 @@ class _Solver:
             return replace(found, multipliers=np.insert(found.multipliers, top, 0))
         if not (missing * far[:, top] <= 0).all() and self.feasible():
             raise UnboundedError(
-                f"the supremum {round(found.entropy, 9) + 0:.7g} of the entropy is not attained: the density that "
-                f"meets the other constraints has E {bound.statistic} = {round(value / size, 9) * size + 0:.7g}, and the rest is made up "
-                "by ever less mass, ever further out. State a finite Support, or bound a higher moment"
+                f"the supremum {round(found.entropy, 9) + 0:.7g} of the entropy is not attained: "
+                "the density that "
+                f"meets the other constraints has E {bound.statistic} = "
+                f"{round(value / size, 9) * size + 0:.7g}, and the rest is made up "
+                "by ever less mass, ever further out. State a finite Support, or bound a higher "
+                "moment"
             )
         return None
 

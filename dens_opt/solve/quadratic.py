@@ -142,6 +142,7 @@ def by_clarabel(problem: Quadratic) -> Step | None:
     settings = clarabel.DefaultSettings()
     settings.verbose = False
     settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = 1e-12
+    settings.reduced_tol_feas = settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = 1e-7
     result = clarabel.DefaultSolver(
         sparse.csc_array(np.triu(problem.hessian)),
         problem.gradient,

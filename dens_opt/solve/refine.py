@@ -33,12 +33,19 @@ class Result:
 
     @property
     def gap(self) -> float:
-        return (self.solution.gap + self.check.error) * self.discretization.value.unit
+        problem = self.discretization
+        # A floor costs what the multipliers of its rows, which come second, say.
+        held_up = (
+            problem.floor
+            and problem.floor * problem.program.split(self.solution.multipliers)[1].sum()
+        )
+        return (self.solution.gap + self.check.error + held_up) * problem.value.unit
 
 
 def refine(discretization: Discretization, solver: Solver) -> Result:
     raise_if_impossible(discretization)
-    solution, start, near_misses, setbacks = None, discretization.guess, 0, 0
+    solution, start, setbacks = None, discretization.guess, 0
+    passed: list[Result] = []
     history: list[Solution] = []
     for _ in range(MAX_ROUNDS):
         if discretization.grid.edges.size > MAX_CELLS:
@@ -65,12 +72,11 @@ def refine(discretization: Discretization, solver: Solver) -> Result:
         emptying = solution.size > ENORMOUS and solution.gap < 1e-3
         solved = emptying or (solution.outcome is Outcome.SOLVED and solution.gap < 1e-6)
         if solved and check.violation <= PASSABLE_VIOLATION and check.error <= PASSABLE_ERROR:
-            near_misses += 1
-            if near_misses > PATIENCE or (check.violation <= TOLERANCE and check.error <= ACCURATE):
-                proven = program.certifies(solution.multipliers)
-                return Result(
-                    discretization, solution, check, proven and not discretization.model.guessed
-                )
+            proven = program.certifies(solution.multipliers)
+            proven &= not (discretization.model.guessed or discretization.floor)
+            passed.append(Result(discretization, solution, check, proven))
+            if len(passed) > PATIENCE or (check.violation <= TOLERANCE and check.error <= ACCURATE):
+                break
         if solution.outcome is Outcome.FAILED:
             if not check.error > ACCURATE or not np.isfinite(check.coefficients).all():
                 break
@@ -79,6 +85,8 @@ def refine(discretization: Discretization, solver: Solver) -> Result:
             discretization = check.finer
         else:
             discretization = replace(discretization, grid=check.finer.grid)
+    if passed:
+        return passed[-1]
     raise ConvergenceError(
         f"no density that passes the check was found in {discretization.space.description}. "
         "Constraints that barely hold together can cause this, as can a basis with far more "

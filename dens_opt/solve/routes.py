@@ -11,6 +11,8 @@ from .discretization import Discretization
 from .newton import newton
 from .refine import Result, Solver, refine
 
+FLOORS = (1e-5, 1e-3)
+
 
 def solve(discretization: Discretization, solver: str | None) -> Result:
     """The first result that passes the check, unless a local search has not left its start."""
@@ -43,6 +45,9 @@ def _starts(first: Discretization) -> Iterator[Discretization]:
                 yield first.starting_at(0.99 * relaxed + 0.01 * first.guess)
     yield first
     yield from map(first.starting_at, first.space.other_starts())
+    if not first.space.log and first.program.nonconvex():
+        # Near zero the logarithm of a linear basis is wild, and may be all that is in the way.
+        yield from map(first.above, FLOORS)
 
 
 def _attempts(first: Discretization, solver: str | None) -> Iterator[tuple[Discretization, Solver]]:

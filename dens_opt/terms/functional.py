@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import inputs
-from ..arrays import Array, Interval
+from ..arrays import LINE, Array, Interval, overlap
 from ..grid.model import Facts, Model
 from ..grid.requirement import Requirement, Rows
 from ..grid.space import Space
@@ -57,6 +57,10 @@ class Functional(Term):
     def limits(self, support: Interval) -> Interval:
         """Bounds that it keeps for every distribution on the support."""
         return 0.0 if self.positive else -np.inf, np.inf
+
+    def confines(self, lower: float) -> Interval:
+        """Where all the mass must lie if the functional is at least this."""
+        return LINE
 
     def sides(self, lower: float, upper: float, lattice: Lattice | None) -> Interval:
         """The bounds to hand to `excess`, where the functional moves in steps."""
@@ -184,6 +188,9 @@ class Bound(Constraint):
 
     def children(self) -> tuple[Term, ...]:
         return (self.functional,)
+
+    def narrowed(self, support: Interval) -> Interval:
+        return overlap(support, self.functional.confines(self.lower))
 
     def facts(self, known: Facts) -> Facts:
         return self.functional.given(self.lower, known) if self.lower == self.upper else known

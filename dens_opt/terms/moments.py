@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import inputs
-from ..arrays import Array, Interval
+from ..arrays import LINE, Array, Interval
 from ..grid.model import Facts, Model
 from ..grid.statistic import UNIT, Opaque, Power, Statistic
 from ..inputs import raised, show
@@ -156,6 +156,9 @@ class Probability(Functional):
     def express(self, model: Model) -> Expression:
         limits = model.units.standard(self.a), model.units.standard(self.b)
         return model.integral(lambda at: at.pdf(), limits)
+
+    def confines(self, lower: float) -> Interval:
+        return (self.a, self.b) if lower == 1 else LINE
 
     def limits(self, support: Interval) -> Interval:
         return 0.0, 1.0

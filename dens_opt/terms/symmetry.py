@@ -30,8 +30,9 @@ class Symmetric(Regional, Constraint):
         return overlap(interval, (2 * self.center - interval[1], 2 * self.center - interval[0]))
 
     def narrowed(self, support: Interval) -> Interval:
-        if self.region != LINE or np.allclose(
-            np.mean(support), self.center, rtol=1e-14, atol=1e-14 * np.ptp(support)
+        if self.region != LINE or (
+            np.isfinite(support).all()
+            and np.allclose(np.mean(support), self.center, rtol=1e-14, atol=1e-14 * np.ptp(support))
         ):
             return support
         return self.mirrored(support)

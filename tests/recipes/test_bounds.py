@@ -38,7 +38,7 @@ RANGES = {
     "no information": (do.Mean(), [], -INF, INF),
     "skewness": (do.Moment(3), STANDARD, -INF, INF),
     "kurtosis": (do.Moment(4), STANDARD, 1, INF),
-    "unimodal kurtosis": (do.Moment(4), [*STANDARD, do.Unimodal()], 1.8, INF),
+    "unimodal kurtosis": (do.Moment(4), [*STANDARD, do.Unimodal(0)], 1.8, INF),
     "log": (do.Expectation(np.log), [HALF, *powers(1)], -INF, 0),
     "slow growth": (do.Expectation(np.log), [do.Support(1, INF)], 0, INF),
     "open quantile": (do.Quantile(0.5), [HALF], 0, INF),

@@ -9,11 +9,13 @@ from .bases.wavelet import Wavelet
 from .errors import ConvergenceError, InfeasibleError, UnboundedError
 from .problem import Problem
 from .recipes.bounds import Bounds, bounds
+from .recipes.estimate import Estimate, estimate
 from .recipes.maxent import ExponentialFit, maxent
 from .results.density import Density
 from .results.duals import Measure
 from .results.fit import Fit
 from .sample import Sample
+from .terms.auto import auto
 from .terms.curves import Cdf, LogPdf, Pdf
 from .terms.distance import Distance
 from .terms.entropy import Entropy
@@ -40,6 +42,7 @@ __all__ = [
     "Density",
     "Distance",
     "Entropy",
+    "Estimate",
     "Expectation",
     "ExponentialFit",
     "FisherInformation",
@@ -76,6 +79,8 @@ __all__ = [
     "Unimodal",
     "Variance",
     "Wavelet",
+    "auto",
     "bounds",
+    "estimate",
     "maxent",
 ]

@@ -16,11 +16,13 @@ class Observations:
 
     def __init__(self, data: Any, weights: Any = None) -> None:
         values = inputs.vector(data, "the data")
-        self.count = values.size
+        self.size = float(values.size)
+        """How many observations these are worth."""
         if weights is None:
             values = np.sort(values)
         else:
             weights = checked_weights(weights, values.size)
+            self.size = worth(weights)
             order = np.argsort(values)
             order = order[(weights > 0)[order]]
             values, weights = values[order], weights[order]
@@ -46,6 +48,13 @@ def require_inside(values: Array, interval: Interval, name: str) -> None:
             f"the data has {listed}{more} outside {name} {inputs.show_interval(interval)}: "
             "widen it, or correct the data"
         )
+
+
+def worth(weights: Array) -> float:
+    """Whole weights are counts; others are worth Kish's effective sample size."""
+    if (weights == np.rint(weights)).all():
+        return float(weights.sum())
+    return float((weights.sum() / np.linalg.norm(weights)) ** 2)
 
 
 def checked_weights(weights: Any, count: int) -> Array:

@@ -12,6 +12,7 @@ from .errors import ConvergenceError, InfeasibleError, UnboundedError
 from .results.fit import Fit
 from .searches.dispatch import best_result
 from .searches.failure import explained
+from .searches.smoothing import filled
 from .terms.functional import Functional
 from .terms.statement import Statement
 from .terms.term import Constraint
@@ -40,10 +41,11 @@ class Problem(Statement):
 
         Raises `InfeasibleError`, `UnboundedError` or `ConvergenceError` if there is none.
         """
+        problem = filled(self.basis, self)
         try:
-            return Fit.of(self, best_result(self.basis, self, solver))
+            return Fit.of(problem, best_result(self.basis, problem, solver))
         except (InfeasibleError, UnboundedError, ConvergenceError) as error:
-            raise explained(self.basis, self, error) from None
+            raise explained(self.basis, problem, error) from None
 
     @np.errstate(all="ignore")
     def to_cvxpy(self) -> CvxpyForm:
@@ -53,7 +55,7 @@ class Problem(Statement):
         """
         from .results.cvxpy_form import hand_over
 
-        return hand_over(self.basis, self)
+        return hand_over(self.basis, filled(self.basis, self))
 
     def __repr__(self) -> str:
         return f"{super().__repr__()}\n{'over':12}{self.basis}"

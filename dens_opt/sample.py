@@ -9,7 +9,7 @@ import numpy as np
 from . import inputs
 from .arrays import Array, Interval
 from .inputs import show, show_interval
-from .observations import Observations, checked_weights
+from .observations import Observations, checked_weights, worth
 
 MAX_INTERVALS = 500_000
 
@@ -51,6 +51,7 @@ class Sample:
         exact = lower == upper
         unseen = np.where(exact, (lower < a) | (upper > b), (upper <= a) | (lower >= b))
         _refuse(unseen, lower, upper, "lies outside its window, so it could not have been seen")
+        self.size = worth(weights)
         weights = weights / weights.max()
         weights /= weights.sum()
         counted = weights > 0

@@ -24,7 +24,7 @@ class FunctionBasis(Basis):
 
     @abstractmethod
     def functions(self, t: Array, derivative: int) -> Array:
-        """The derivative of each function (columns) at points t that run from 0 to 1 over the span."""
+        """A derivative of each function (columns) at each t, which runs from 0 to 1 on the span."""
 
     def space(self, setting: Setting) -> Space:
         span = linear_span(self, checked_span(self.span), setting)

@@ -11,6 +11,7 @@ from ..grid.measure import Units
 from ..grid.space import Space
 from .basis import Basis, Setting, checked_span, linear_span, span_in_support
 from .bsplines import SplineSpace
+from .coordinates import NAMES, Coordinate, CoordinateSpace
 from .tails import TailedSpace
 
 MAX_CELLS = 2000
@@ -121,6 +122,7 @@ def _graded(edges: Array) -> Array:
     return edges
 
 
+@dataclass(frozen=True, repr=False, eq=False)
 class LogSpline(_Piecewise):
     """The log density is a spline: h = exp Σ u φ, Wets's exponential spline.
 
@@ -133,9 +135,59 @@ class LogSpline(_Piecewise):
     knots: where the pieces meet, or "data", which leaves no tails. With `LogConcave` and
         degree 1, "data" gives the classical log-concave estimate.
     span: (a, b). By default the data's range, stretched to an end of the support that is near.
+    coordinate: "log", "asinh", "logit", "sqrt" or "cbrt", to make the log density of that function
+        of x a spline. The first two give power tails. Knots and span are still values of x.
     """
 
+    coordinate: Any = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (
+            self.coordinate is not None
+            and not isinstance(self.coordinate, Coordinate)
+            and self.coordinate not in NAMES
+        ):
+            raise ValueError(
+                f"coordinate must be one of {', '.join(NAMES)}, not {self.coordinate!r}"
+            )
+        if self.coordinate is not None and (self.searched or self.degree == 0):
+            raise ValueError('a coordinate needs degree 1 or more, and cannot go with knots="data"')
+
     def space(self, setting: Setting) -> Space:
+        if self.coordinate in (None, "identity"):
+            return self._in_x(setting)
+        coordinate, data = self.coordinate, setting.data
+        if isinstance(coordinate, str):
+            low, centre, high = (
+                data[np.arange(1, 4) * data.size // 4]
+                if data.size > 3
+                else np.linspace(*setting.extent(), 3)
+            )
+            coordinate = Coordinate.fitting(
+                coordinate, setting.support, float(centre), float(high - low) / 1.35
+            )
+
+        def forward(x: Any) -> Any:
+            y = coordinate.forward(np.clip(x, *setting.support))
+            return y[np.isfinite(y)]
+
+        some = np.union1d(data[:: 1 + data.size // 10_000], data[-1:])
+        support = tuple(coordinate.forward(np.array(setting.support)).tolist())
+        if data.size and not np.isfinite(coordinate.log_slope(data[[0, -1]])).all():
+            raise ValueError(
+                f"{self} cannot take data on an end of the support, where its coordinate is "
+                'singular: use coordinate="asinh", or Sample.rounded'
+            )
+        inner = replace(
+            self,
+            coordinate=None,
+            knots=None if self.knots is None else forward(self.knots),
+            span=self.span and tuple(forward(self.span)),
+        )._in_x(Setting(support, forward(some), forward(setting.landmarks)))
+        return CoordinateSpace(inner, coordinate, setting.support)
+
+    def _in_x(self, setting: Setting) -> Space:
         if self.degree == 0 and np.isinf(setting.support).any():
             raise ValueError(
                 f"{self} has flat tails, which have infinite mass on an unbounded support: state "

@@ -50,7 +50,7 @@ class Wavelet(Basis):
             ) from error
         if self.name not in [n for f in ("haar", "db", "sym", "coif") for n in pywt.wavelist(f)]:
             raise ValueError(
-                f'name must be an orthogonal wavelet such as "haar", "db4" or "sym6", not {self.name!r}'
+                f'name must be an orthogonal wavelet such as "haar" or "db4", not {self.name!r}'
             )
         return pywt.Wavelet(self.name)
 

@@ -194,7 +194,7 @@ class Columns:
     def _linear_program(
         self, matrix: Array, x: Array, price: float
     ) -> tuple[Array, Array, float, float] | Extreme:
-        """Weights, the prices of the matrix's rows, value and shortfall; or the verdict, if there are none."""
+        """Weights, the prices of the matrix's rows, value and shortfall; or else the verdict."""
         signs = np.tile([-1.0, 1.0], len(self.limits))
         sides = np.flatnonzero(np.isfinite(self.limits.ravel()))
         rows = signs[sides, None] * matrix[2 + sides // 2]

@@ -73,7 +73,7 @@ class Model(ABC):
 
     @abstractmethod
     def absolute(self, key: object, integrand: Pointwise) -> Expression:
-        """∫ |integrand| dz. The grid keeps the places of its kinks under `key`, usually the term."""
+        """∫ |integrand| dz. The grid keeps its kinks under `key`, usually the term."""
 
     @abstractmethod
     def supremum(self, key: object, curve: Pointwise, least: float = 0.0) -> Expression:

@@ -28,6 +28,8 @@ class Space(ABC):
     """The order of the derivative that jumps at `joints`."""
     spare_degrees: int = 0
     """How many of its derivatives only come from the way the functions are held."""
+    curved: bool = False
+    """Whether s is more than a polynomial between its joints."""
     joints: Array = np.empty(0)
     restrictions: Array | None = None
     """Rows R of the space's own conditions, R u <= 0."""

@@ -25,7 +25,7 @@ class Atom:
     arguments: tuple[Expression, ...]
     rebuild: Callable[[Array], tuple[Expression, ...]] | None = None
     norm_of: Expression | None = None
-    """A vector whose Euclidean norm this atom is. Its arguments alone would hide that it is convex."""
+    """A vector whose Euclidean norm this is. The arguments alone would hide that it is convex."""
 
     @property
     def curvature(self) -> int:

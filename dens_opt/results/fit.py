@@ -59,7 +59,7 @@ class Fit:
         if isinstance(constraint, Support):
             raise ValueError(f"{constraint.name} defines the basis's domain, and has no dual")
         for stated, dual in zip(self.problem.constraints, self._duals, strict=True):
-            if stated is constraint:
+            if stated is constraint or stated.stands_for is constraint:
                 return dual
         raise ValueError(
             f"{constraint} is not a constraint of this problem: pass the very object that the "

@@ -37,7 +37,7 @@ def summarize(
     constraints = [("subject to", "value", "slack", "price"), *rows] if rows else []
     tables = (head, constraints, list(results.items()))
     notes = [(note,) for note in problem.notes(problem.support())]
-    return Text("\n\n".join(_aligned(table) for table in (*tables, notes) if table))
+    return Text("\n\n".join(aligned(table) for table in (*tables, notes) if table))
 
 
 def _columns(constraint: Constraint, dual: Dual, density: Density) -> tuple[str, ...]:
@@ -55,6 +55,6 @@ def _columns(constraint: Constraint, dual: Dual, density: Density) -> tuple[str,
     return "", "0", f"{dual.total:.6g} (binds {where})"
 
 
-def _aligned(table: Sequence[tuple[str, ...]]) -> str:
+def aligned(table: Sequence[tuple[str, ...]]) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in table)

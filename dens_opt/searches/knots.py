@@ -235,7 +235,7 @@ class _Search:
         )
 
     def _better(self, result: Result) -> tuple[Array, float]:
-        """The best new knot in each cell, and the greatest gain for each unit of a new component."""
+        """The best new knot in each cell, and the greatest gain of any."""
         space, side, degree = result.discretization.space, self.side, self.knots.degree
         assert isinstance(space, SplineSpace)
         coefficients, cuts = result.check.coefficients, self._cuts(space)
@@ -276,7 +276,7 @@ def _within(result: Result, gap: float) -> Result:
 
 
 def _cost(result: Result, end: float, way: int, weighted: bool) -> PPoly:
-    """What the Lagrangian pays for more density at each distance from the end (times h, if `weighted`)."""
+    """The price of more density at each distance from the end; times h, if `weighted`."""
     problem, coefficients = result.discretization, result.check.coefficients
     model = Measured(problem.space, result.check.finer.grid, coefficients)
     prices = bound_slopes(result, model)

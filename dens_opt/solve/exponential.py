@@ -182,7 +182,7 @@ class _Solver:
                     raise InfeasibleError("")
                 if entropy > COLLAPSED and solution.outcome is Outcome.UNFINISHED:
                     continue
-                # The stretch is too short, or too coarse, to hold any density that meets the bounds.
+                # The stretch is too short to hold any density that meets the bounds.
                 if (wider := self._wider(edges)).size == edges.size or np.ptp(edges) > 1e6:
                     break
                 edges, logs, multipliers = wider, raw.offset, 0 * multipliers
@@ -265,7 +265,7 @@ class _Solver:
         )
 
     def _on_face(self) -> Family | None:
-        """The answer if the fastest-growing feature has multiplier 0, the edge of the dual's domain.
+        """The answer if the fastest-growing feature has multiplier 0, at the domain's edge.
 
         Then the other bounds settle the density. If it misses this one on the side that a
         vanishing mass far away can make up for, the supremum is approached and never attained.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import clarabel
 import numpy as np
@@ -71,13 +71,18 @@ Method = Callable[[Quadratic], Step | None]
 
 def fastest(problem: Quadratic) -> Step | None:
     """One KKT solve if the binding rows of a small problem can be named, and Clarabel otherwise."""
-    if not isinstance(problem.rows, np.ndarray):
-        return by_clarabel(problem)
-    return (
-        _on_rows(problem, problem.binding | problem.equalities)
-        or _on_rows(problem, _binding_by_least_squares(problem))
-        or by_clarabel(problem)
-    )
+    if isinstance(problem.rows, np.ndarray):
+        return _by_active_set(problem) or by_clarabel(problem)
+    step = by_clarabel(problem)
+    if step is None and problem.limits.size <= problem.gradient.size + 10:
+        # Long chains of differences, as of a shape on many uneven cells, defeat interior points.
+        return _by_active_set(replace(problem, rows=problem.rows.toarray()))
+    return step
+
+
+def _by_active_set(problem: Quadratic) -> Step | None:
+    guessed = _on_rows(problem, problem.binding | problem.equalities)
+    return guessed or _on_rows(problem, _binding_by_least_squares(problem))
 
 
 def _on_rows(problem: Quadratic, binding: Array) -> Step | None:
@@ -114,7 +119,7 @@ def _binding_by_least_squares(problem: Quadratic) -> Array:
     system = np.column_stack([whitened, shortfall / max(reach.max(), 1e-150)]) / norms[:, None]
     mirrored, target = -system[problem.equalities], np.append(np.zeros(problem.gradient.size), 1)
     chosen, pull = problem.binding | problem.equalities, np.full(norms.size + 2, -np.inf)
-    chosen[:: 1 + norms.size // 60] = True
+    chosen[:: 1 + norms.size // max(60, 2 * problem.gradient.size)] = True
     for _ in range(MAX_PASSES):
         rows = chosen.nonzero()[0]
         columns = np.concatenate([system[rows], mirrored]).T

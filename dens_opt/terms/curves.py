@@ -269,8 +269,12 @@ def everywhere(
         return _differences(curve, _lattice_points(space, region, order), sign, space.lattice)
     if order == space.degree + 1 and order <= 2 and limit == 0 and not space.spare_degrees:
         joints = space.joints[(space.joints > lower) & (space.joints < upper)]
-        return _jumps(curve, joints, sign) if joints.size else []
-    require_smoothness(owner, space, order, shape=limit == 0)
+        jumps = _jumps(curve, joints, sign) if joints.size else []
+        if not space.curved:
+            return jumps
+    else:
+        jumps = []
+        require_smoothness(owner, space, order, shape=limit == 0)
     edges = quadrature.restrict(curve_cells(space, FIRST_TAIL_CELLS), (lower, upper))
     if lower >= upper:
         return []
@@ -292,11 +296,11 @@ def everywhere(
     if not edges.size:
         edges = quadrature.restrict(curve_cells(space), (lower, upper))
     # A straight piece is worst at one of its ends.
-    count = 2 if order >= space.degree - 1 else POINTS_PER_CELL
+    count = 2 if order >= space.degree - 1 and not space.curved else POINTS_PER_CELL
     points = cell_points(edges, count)
     if order < space.degree:
         points = np.append(points[:, :-1], points[-1, -1])
-    return [Requirement(rows, points.ravel(), (lower, upper))]
+    return [Requirement(rows, points.ravel(), (lower, upper)), *jumps]
 
 
 def _jumps(curve: Curve, joints: Array, sign: int) -> list[Requirement]:

@@ -90,7 +90,9 @@ class Functional(Term):
     def between(self, lower: float, upper: float) -> Bound:
         return Bound(self, lower, upper)
 
-    def __le__(self, other: Functional | float) -> Bound:
+    def __le__(self, other: Any) -> Bound:
+        if _is_auto(other):
+            return NotImplemented
         return Bound(self - other, upper=0) if _is_term(other) else Bound(self, upper=other)
 
     def __ge__(self, other: Functional | float) -> Bound:
@@ -112,7 +114,9 @@ class Functional(Term):
             return Sum(left.terms + right.terms, left.constant + right.constant)
         return Sum(left.terms, left.constant + inputs.number(other, f"what is added to {self}"))
 
-    def __mul__(self, factor: float) -> Functional:
+    def __mul__(self, factor: Any) -> Functional:
+        if _is_auto(factor):
+            return NotImplemented
         factor, whole = inputs.number(factor, f"the factor of {self}"), _as_sum(self)
         return Sum(tuple((factor * w, term) for w, term in whole.terms), factor * whole.constant)
 
@@ -132,6 +136,10 @@ class Functional(Term):
         return self * (1 / inputs.number(divisor, f"the divisor of {self}"))
 
 
+def _is_auto(value: Any) -> bool:
+    return not isinstance(value, Term) and hasattr(value, "is_open")
+
+
 def _is_term(value: Any) -> bool:
     return isinstance(value, Functional)
 
@@ -145,6 +153,9 @@ class Sum(Functional):
 
     def children(self) -> tuple[Term, ...]:
         return tuple(term for _, term in self.terms)
+
+    def filled(self, values: dict[Any, float]) -> Functional:
+        return sum((w * term.filled(values) for w, term in self.terms), Sum((), self.constant))
 
     def express(self, model: Model) -> Expression:
         if not self.terms:

@@ -55,7 +55,7 @@ class Roughness(Functional):
 
     def requirements(self, space: Space) -> list[Requirement]:
         ends = space.edges[[0, -1]][np.isinf(space.domain)]
-        if not self.log or not ends.size or self.order > 2:
+        if not self.log or not ends.size or self.order > 2 or space.curved:
             return []
         if self.order == 1:
             raise ValueError(

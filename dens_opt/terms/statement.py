@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import reduce
+from typing import Any, Self
 
 import numpy as np
 
@@ -44,6 +45,10 @@ class Statement(Term):
 
     def children(self) -> tuple[Term, ...]:
         return (self.objective, *self.constraints)
+
+    def filled(self, values: dict[Any, float]) -> Self:
+        constraints = tuple(constraint.filled(values) for constraint in self.constraints)
+        return self._with(objective=self.objective.filled(values), constraints=constraints)
 
     def _stated(self) -> Interval:
         return reduce(overlap, (term.domain()[0] for term in self.walk()), LINE)

@@ -50,6 +50,10 @@ class Term(metaclass=_Frozen):
         changed.__dict__.update(changes)
         return changed
 
+    def filled(self, values: dict[Any, float]) -> Any:
+        """The term with these values for the open terms within it."""
+        return self
+
     def children(self) -> tuple[Term, ...]:
         return ()
 
@@ -91,6 +95,8 @@ class Term(metaclass=_Frozen):
 
 
 class Constraint(Term):
+    stands_for: Constraint | None = None
+    """The user's constraint, if this is that one with its open bound chosen."""
     bounds: tuple[Any, ...] = ()
     """The bounds on functionals that it consists of, if it does."""
 

@@ -1,0 +1,1 @@
+"""A smooth first estimate, averaged over coordinates and degrees of smoothness."""

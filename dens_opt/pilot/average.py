@@ -1,0 +1,155 @@
+"""The average of log splines, weighted by how probable the data make each."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array, Interval
+from ..bases.coordinates import Coordinate
+from ..grid.measure import Units
+from .evidence import Evidence
+from .family import PINNED, Family
+from .posterior import modes
+
+# The prior. Slopes and bends are of the log density, in standard deviations of the coordinate.
+SLOPE, BEND, BEND_MEAN = 1.5, 0.4, -0.35
+POWER, POWER_MEAN = 1.5, 1.0
+POLE = 2.0  # nats that a density must earn before it may be infinite at an end
+WIGGLES = {3: (0.0, 0.3, 1.0, 3.0, 10.0, 40.0), 2: (0.0, 1.0, 3.0, 12.0), 1: (0.0, 0.7)}
+"""For each order of derivative, its sizes."""
+ORDER_COST = {3: 0.0, 2: 0.5, 1: 0.0}
+WIGGLE_COST = 0.8
+COORDINATE_COST = {"identity": 0.0, "asinh": 1.0, "log": 0.3, "logit": 1.0, "shifted": 1.0}
+NEAR = 2.0  # ranges of the data, within which an end of the support shapes the density
+
+
+@dataclass(frozen=True)
+class Member:
+    """The fits in one coordinate, and their shares of the average."""
+
+    family: Family
+    coefficients: Array
+    shares: Array
+    wiggles: Array
+
+
+class Average:
+    """A density of x, known by its values and, roughly, by its quantiles."""
+
+    def __init__(self, data: Evidence, support: Interval) -> None:
+        x, counts = data.outline()
+        low, centre, high = np.interp(
+            [0.25, 0.5, 0.75], (counts.cumsum() - counts / 2) / counts.sum(), x
+        )
+        to_end = np.abs(np.array(support) - centre).min()
+        self.units = Units(float(centre), float((high - low) / 1.35 or np.ptp(x) or to_end))
+        standard = self.units.standard
+        limits = standard(np.array(support))
+        intervals = np.column_stack([standard(data.intervals[:, :2]), data.intervals[:, 2]])
+        data = replace(
+            data, x=_off_the_ends(standard(data.x), standard(x), limits), intervals=intervals
+        )
+        x = data.outline()[0]
+        self.near = np.abs(limits - x[[0, -1]]) <= NEAR * max(np.ptp(x), 1) * (1 + 5 / data.size)
+        cells = int(np.clip(5 * data.size**0.22, 8, 40))
+        fits, best = [], -np.inf
+        for name, coordinate, ends in _coordinates(limits, self.near):
+            family = Family(coordinate, ends, tuple(limits), data, cells)
+            *priors, wiggles = _priors(family, -COORDINATE_COST[name])
+            coefficients, scores = modes(family, *priors, rival=best)
+            scores -= POLE * (coefficients[:, -2:] < -0.05).any(axis=1)
+            fits.append((family, coefficients, scores, wiggles))
+            best = max(best, scores.max())
+        total = sum(np.exp(scores - best).sum() for _, _, scores, _ in fits)
+        self.members = [
+            Member(family, coefficients[kept], shares[kept], wiggles[kept])
+            for family, coefficients, scores, wiggles in fits
+            if (kept := (shares := np.exp(scores - best) / total) > 1e-4).any()
+        ]
+
+    def pdf(self, x: Array) -> Array:
+        z = self.units.standard(x)
+        return (
+            sum(m.shares @ m.family.pdf(m.coefficients, z) for m in self.members) / self.units.scale
+        )
+
+    def table(self) -> tuple[Array, Array]:
+        """Increasing values of x, and the distribution function at each."""
+        tables = []
+        for member in self.members:
+            family = member.family
+            masses = member.shares @ np.exp(member.coefficients @ family.design.T) * family.weights
+            borders = family.edges[0] + np.append(0, family.weights.cumsum())
+            tables.append((family.x(borders.clip(*family.range)), np.append(0, masses.cumsum())))
+        z = np.unique(np.concatenate([z for z, _ in tables]))
+        cdf = np.sum([np.interp(z, *table) for table in tables], axis=0)
+        return self.units.user(z), cdf / cdf[-1]
+
+    def coordinate_shares(self) -> dict[str, float]:
+        shares: dict[str, float] = {}
+        for member in self.members:
+            name = member.family.coordinate.name
+            shares[name] = shares.get(name, 0.0) + float(member.shares.sum())
+        return shares
+
+    def rigid_share(self) -> float:
+        """That of the parametric members, whose spline is a parabola or less."""
+        return float(sum(member.shares[member.wiggles == 0].sum() for member in self.members))
+
+
+def _off_the_ends(z: Array, outline: Array, limits: Array) -> Array:
+    """A value on an end of the support moves half way to the next, where logarithms are finite."""
+    inner = outline[(outline > limits[0]) & (outline < limits[1])]
+    first, last = inner[[0, -1]] if inner.size else np.full(2, limits.mean())
+    return np.where(
+        z <= limits[0], (limits[0] + first) / 2, np.where(z >= limits[1], (limits[1] + last) / 2, z)
+    )
+
+
+def _coordinates(limits: Array, near: Array) -> list[tuple[str, Coordinate, list[float]]]:
+    """Each with the name of its cost, and the ends at which it takes a power."""
+    ends = limits[near].tolist()
+    found = [("identity", Coordinate("identity"), ends)]
+    if len(ends) == 2:
+        return [*found, ("logit", Coordinate("logit", ends[0], ends[1] - ends[0]), [])]
+    for end in ends:
+        found.append(("log", Coordinate("log", end, -end), []))
+        if abs(end) < 3:
+            return [*found, ("shifted", Coordinate("log", 2 * end, -end), [end])]
+    return [*found, ("asinh", Coordinate("asinh"), [])]
+
+
+def _priors(family: Family, score: float) -> tuple[Array, Array, Array, Array, Array]:
+    """Precisions, means, starting points, log prior weights and wiggles."""
+    rows, polynomials = family.trend()
+    closed = family.knots[[0, -1]] == family.range
+    slope = 0.0 if closed[0] == closed[1] else -1.0 if closed[0] else 1.0
+    found = []
+    for order in [order for order in WIGGLES if order + closed.sum() >= 3 or order == 2]:
+        roughness = family.roughness(order)
+        spreads = np.array([1, SLOPE, BEND])[:order]
+        trend = rows[:order].T @ (rows[:order] / spreads[:, None] ** 2)
+        mean = polynomials @ ([0, slope * (order == 2), BEND_MEAN * (order == 3)])
+        start = polynomials @ [0, 0, -0.5 * (not closed.any())] if order == 3 else mean
+        for step, wiggle in enumerate(WIGGLES[order]):
+            if order == 2 and not closed.any():
+                if not wiggle:
+                    continue
+                start = polynomials @ [0, 0, -0.25]
+            precision = trend + roughness * (
+                wiggle**-2 if wiggle else PINNED / np.abs(roughness).max() * 1e3
+            )
+            for free in {0, len(family.ends)}:
+                powers = np.where(np.arange(2) < free, POWER**-2, PINNED)
+                extra = np.append(np.zeros(len(mean) - 2), POWER_MEAN * (np.arange(2) < free))
+                cost = ORDER_COST[order] + WIGGLE_COST * step
+                diagonal = np.append(np.zeros(len(mean) - 2), powers)
+                found.append(
+                    (precision + np.diag(diagonal), mean + extra, start, score - cost, wiggle)
+                )
+    precisions, means, starts, scores, wiggles = (
+        np.array(part) for part in zip(*found, strict=True)
+    )
+    return precisions, means, starts, scores, wiggles

@@ -1,0 +1,104 @@
+"""The data as a pilot needs them: few points, with ties read as rounding."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from ..arrays import Array, Interval
+from ..grid.blocks import Blocks
+from ..inputs import show
+from ..lattice import Lattice
+from ..terms.likelihood import LogLikelihood
+
+MAX_INTERVALS = 400
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Exact values and intervals, with their counts. A window has a negative count."""
+
+    x: Array
+    counts: Array
+    intervals: Array
+    """Rows (lower, upper, count)."""
+    size: float
+    rounding: float = 0.0
+    """The step to which ties show the data to be rounded, if they do."""
+
+    @staticmethod
+    def of(likelihood: LogLikelihood, support: Interval, lattice: Lattice | None) -> Evidence:
+        sample, exact = likelihood.sample, likelihood.observations
+        size = sample.size if sample else exact.size if exact else 0
+        rows, step = [np.empty((0, 3))], 0.0
+        x = counts = np.empty(0)
+        if exact is not None:
+            x, counts = exact.values, exact.weights * size * (sample.exact_share if sample else 1)
+            if lattice:
+                index = lattice.nearest(x)
+                rows.append(
+                    np.column_stack([lattice.border(index - 1), lattice.border(index), counts])
+                )
+                x = counts = np.empty(0)
+            elif x.size > 1 and counts.max() > 1.5 and size > 1.02 * x.size:
+                counts, spread, step = _untied(x, counts, size)
+                rows.append(spread)
+                x, counts = x[counts > 0], counts[counts > 0]
+        for part, sign in ((sample.censored, 1), (sample.windows, -1)) if sample else ():
+            rows.append(np.column_stack([part.lower, part.upper, sign * size * part.weights]))
+        intervals = np.concatenate(rows)
+        intervals[:, :2] = intervals[:, :2].clip(*support)
+        return Evidence(*_compressed(x, counts), intervals, size, step)
+
+    def outline(self) -> tuple[Array, Array]:
+        """A value and a count for each row, in order: an interval's middle, or its finite end."""
+        lower, upper, counts = self.intervals[self.intervals[:, 2] > 0].T
+        middle = np.where(
+            np.isinf(upper), lower, np.where(np.isinf(lower), upper, (lower + upper) / 2)
+        )
+        x, counts = np.append(self.x, middle), np.append(self.counts, counts)
+        order = np.argsort(x)
+        order = order[np.isfinite(x[order])]
+        return x[order], counts[order]
+
+
+def _untied(x: Array, counts: Array, size: float) -> tuple[Array, Array, float]:
+    """The counts that stay exact, the intervals that the others were rounded from, and the step.
+
+    A heap is a value far more frequent than its neighbours: its excess was rounded more coarsely.
+    """
+    usual = median_filter(counts, 5, mode="mirror")
+    heaps = np.flatnonzero((counts > 1.5 * usual + 3 * np.sqrt(usual)) & (counts >= 4))
+    top, (second, first) = int(counts.argmax()), np.sort(counts)[-2:]
+    if first >= max(0.05 * size, 10) and first > 8 * second:
+        raise ValueError(
+            f"{first / size:.0%} of the data are exactly {show(x[top])}: a point mass, which no "
+            f"density describes. Estimate the density of the other values, x[x != {show(x[top])}], "
+            "and give that value its share as a probability; if the data are rounded, use "
+            "Sample.rounded"
+        )
+    rows, counts, step = [np.empty((0, 3))], counts.copy(), 0.0
+    if heaps.size > 2:
+        half = np.median(np.diff(x[heaps])) / 2
+        rows.append(np.column_stack([x[heaps] - half, x[heaps] + half, (counts - usual)[heaps]]))
+        counts[heaps] = usual[heaps]
+    if counts[counts > 1.5].sum() > 0.3 * counts.sum():
+        gaps = np.diff(x)
+        step = float(np.quantile(gaps, 0.25, method="lower"))
+        rows.append(np.column_stack([x - step / 2, x + step / 2, counts]))
+        counts[:] = 0
+    return counts, np.concatenate(rows), step
+
+
+def _compressed(x: Array, counts: Array) -> tuple[Array, Array]:
+    """Blocks by rank, ever smaller towards the ends and cut at wide gaps, each as a Gauss rule."""
+    if x.size <= 500:
+        return x, counts
+    ends = np.geomspace(1, x.size / 2, 24).astype(int)
+    ranks = np.concatenate([ends, x.size - 1 - ends, np.arange(0, x.size, x.size // 48)])
+    edges = np.append(x[ranks], np.linspace(x[ends[8]], x[-1 - ends[8]], 40))
+    blocks = Blocks.of(x - x[x.size // 2], counts, np.nextafter(edges - x[x.size // 2], np.inf))
+    nodes, weights, _ = blocks.rule
+    return np.clip(nodes + x[x.size // 2], x[0], x[-1]), weights

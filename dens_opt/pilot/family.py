@@ -1,0 +1,138 @@
+"""Log splines in one coordinate, with Gaussian priors that range from rigid to rough."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.interpolate import BSpline
+
+from ..arrays import Array, Interval
+from ..bases.coordinates import Coordinate
+from ..grid import quadrature
+from .evidence import MAX_INTERVALS, Evidence
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
+RULE = (_NODES + 1) / 2, _WEIGHTS / 2
+PINNED = 1e7  # a precision that holds a coefficient at its prior mean
+
+# Distances are in standard deviations of the data's coordinate.
+PAD = 1.0  # of the knots beyond the data; from there the log density goes on straight
+TAIL = np.array([0.5, 1.2, 2.5, 5, 9, 16])
+EDGE = 8.0 ** -np.arange(1, 5)  # of a cell at an end of the support, which may hold a singularity
+
+
+class Family:
+    """log density of y = spline(y) + Σ α log(distance to an end of the support).
+
+    The powers α let it vanish or peak at an end, as gamma and beta densities do.
+    """
+
+    def __init__(
+        self,
+        coordinate: Coordinate,
+        ends: list[float],
+        support: Interval,
+        data: Evidence,
+        cells: int,
+    ) -> None:
+        """`ends` are those that get a power. Everything here has been put in standard units."""
+        self.coordinate, self.ends = coordinate, ends
+        x, counts = data.outline()
+        y = coordinate.forward(x)
+        self.middle = float(np.average(y, weights=counts))
+        self.spread = (
+            float(np.sqrt(np.average((y - self.middle) ** 2, weights=counts))) if np.ptp(y) else 1.0
+        )
+        y, self.range = self._y(x), self._y(np.array(support))
+        pad = PAD * (1 + 4 / data.size)
+        span = np.clip([y[0] - pad, y[-1] + pad], *self.range)
+        span = np.where(np.abs(span - self.range) < 0.5, self.range, span)
+        # Knots follow the data where they are dense, and never leave a long stretch bare.
+        sites = np.concatenate([span[:1], y, span[1:]])
+        shares = np.concatenate([[0], (counts.cumsum() - counts / 2) / counts.sum(), [1]])
+        places = np.linspace(*span, 200)
+        mixed = np.interp(places, sites, shares) + np.linspace(0, 1.5, places.size)
+        self.knots = np.interp(np.linspace(0, 2.5, cells + 1), mixed, places)
+        self.spline = BSpline.construct_fast(
+            np.pad(self.knots, 3, mode="edge"), np.eye(cells + 3), 3
+        )
+        self.edges = self._edges()
+        self.nodes, self.weights = quadrature.rule(self.edges, RULE)
+        self.design = self._design(self.nodes)
+        self._take(data)
+
+    def _y(self, x: Array) -> Array:
+        return (self.coordinate.forward(x) - self.middle) / self.spread
+
+    def x(self, y: Array) -> Array:
+        return self.coordinate.inverse(self.middle + self.spread * y)
+
+    def _edges(self) -> Array:
+        knots = self.knots
+        edges = np.concatenate([knots[0] - TAIL, knots, knots[-1] + TAIL]).clip(*self.range)
+        graded = [
+            end + np.sign(-end) * np.diff(knots).mean() * EDGE
+            for end in self._y(np.array(self.ends))
+        ]
+        return np.unique(np.concatenate([edges, *graded]).clip(*self.range))
+
+    def _design(self, y: Array) -> Array:
+        inside = y.clip(self.knots[0], self.knots[-1])
+        slopes = self.spline(self.knots[[0, -1]], 1)[(y > inside).astype(int)]
+        powers = np.zeros((y.size, 2))
+        for column, end in zip(powers.T, self._y(np.array(self.ends)), strict=False):
+            column[:] = np.log(np.abs(y - end) + 1e-12)
+        return np.hstack([self.spline(inside) + (y - inside)[:, None] * slopes, powers])
+
+    def _take(self, data: Evidence) -> None:
+        """Sums over the exact values, and the share of each node that each interval holds."""
+        lower, upper = self._y(data.intervals[:, :2].T).clip(self.edges[0], self.edges[-1])
+        counts = data.intervals[:, 2]
+        borders = self.edges[0] + np.append(0, self.weights.cumsum())
+        first, last = np.interp([lower, upper], borders, np.arange(borders.size))
+        # An interval much narrower than the nodes' spacing is as good as its middle.
+        narrow = (last - first < 1) & (counts > 0)
+        y = np.append(self._y(data.x), (lower + upper)[narrow] / 2)
+        self.exact = np.append(data.counts, counts[narrow])
+        self.sums = self.exact @ self._design(y)
+        self.constant = float(
+            data.counts @ (self.coordinate.log_slope(data.x) - np.log(self.spread))
+            + counts[narrow] @ np.log((upper - lower)[narrow] + 1e-300)
+        )
+        limits, self.counts = np.column_stack([first, last])[~narrow], counts[~narrow]
+        for fineness in 8, 2, 0.5:
+            if len(limits) > MAX_INTERVALS:
+                limits, which = np.unique(
+                    (limits * fineness).round() / fineness, axis=0, return_inverse=True
+                )
+                self.counts = np.bincount(which.ravel(), self.counts)
+                limits[:, 1] = np.maximum(limits[:, 1], limits[:, 0] + 0.5)
+        node = np.arange(self.nodes.size)
+        self.masks = (np.minimum(limits[:, 1:], node + 1) - np.maximum(limits[:, :1], node)).clip(
+            1e-200
+        )
+
+    def roughness(self, order: int) -> Array:
+        """The matrix of ∫ (derivative of this order)², over the knots."""
+        y, weights = quadrature.rule(self.knots, RULE)
+        rows = np.pad(self.spline(y, order), ((0, 0), (0, 2)))
+        return rows.T @ (weights[:, None] * rows)
+
+    def trend(self) -> tuple[Array, Array]:
+        """Rows that give the spline's level, slope and bend near the data; and the reverse."""
+        y, weights = quadrature.rule(self.knots, RULE)
+        values, powers = self.spline(y), np.vander(y, 3, increasing=True)
+        weighted = powers.T * (weights * np.exp(-y * y / 2))
+        rows = np.linalg.solve(weighted @ powers, weighted @ values)
+        knots = self.spline.t[1:-1]
+        a, b, c = knots[:-2], knots[1:-1], knots[2:]
+        polynomials = np.column_stack(
+            [np.ones(a.size), (a + b + c) / 3, (a * b + a * c + b * c) / 3]
+        )
+        return np.pad(rows, ((0, 0), (0, 2))), np.pad(polynomials, ((0, 2), (0, 0)))
+
+    def pdf(self, coefficients: Array, x: Array) -> Array:
+        """A row for each normalized row of coefficients."""
+        y = self._y(x)
+        inside = (y >= self.edges[0]) & (y <= self.edges[-1])
+        logs = coefficients @ self._design(y.clip(self.edges[0], self.edges[-1])).T
+        return np.where(inside, np.exp(logs + self.coordinate.log_slope(x)) / self.spread, 0)

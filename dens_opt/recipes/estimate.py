@@ -1,0 +1,171 @@
+"""A density from data and whatever else is known, with every choice made automatically."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..bases.spline import LogSpline
+from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..inputs import show
+from ..problem import Problem
+from ..results.fit import Fit
+from ..results.plot import plot_density
+from ..results.summary import Text, aligned
+from ..searches.smoothing import Pilot
+from ..terms.likelihood import LogLikelihood
+from ..terms.moments import Mean
+from ..terms.statement import Statement
+from ..terms.support import Support
+from ..terms.term import Constraint
+from .maxent import maxent
+
+VERDICTS = ((2.0, "none"), (5.0, "some"), (np.inf, "strong"))  # up to so many nats
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate(Fit):
+    """A fit whose `problem` is the last step: the projection of a pilot onto the constraints."""
+
+    choices: dict[str, str] = field(repr=False)
+    _likelihood: LogLikelihood = field(repr=False)
+    _size: float = field(repr=False)
+
+    def disagreement(self, constraint: Constraint) -> float:
+        """The log-likelihood, in nats over the whole sample, that this constraint alone costs.
+
+        It is measured on the pilot, so noise in the data counts little. Over 5 is strong.
+        """
+        self.dual(constraint)
+        basis, objective = self.problem.basis, self.problem.objective
+        ground = [c for c in self.problem.constraints if isinstance(c, Support)]
+        free, bound = (
+            Problem(basis, objective, ground + more).solve() for more in ([], [constraint])
+        )
+        return max(self._size * (free.value - bound.value), 0.0)
+
+    def summary(self) -> str:
+        """That of a `Fit`, with what was chosen and how far the data disagree with each constraint."""
+        chosen = [
+            *self.choices.items(),
+            ("data", f"{self._likelihood} = {self.evaluate(self._likelihood):.7g}"),
+        ]
+        rows = [("constraint", "cost in nats", "disagreement")]
+        for constraint in self.problem.constraints:
+            with suppress(ValueError, ConvergenceError):  # A Support has no cost.
+                cost = self.disagreement(constraint)
+                rows.append(
+                    (
+                        str(constraint),
+                        f"{cost:.2f}",
+                        next(w for most, w in VERDICTS if cost <= most),
+                    )
+                )
+        notes = [(note,) for note in self._likelihood.notes(self.problem.support())]
+        tables = (
+            aligned(table) for table in (chosen, rows if len(rows) > 1 else [], notes) if table
+        )
+        return Text("\n\n".join([super().summary(), *tables]))
+
+    def plot(self, ax: Any = None) -> Any:
+        data = self._likelihood.data()
+        return plot_density(self.density, np.empty(0) if data is None else data, ax)
+
+
+@np.errstate(all="ignore")
+def estimate(data: Any, *constraints: Constraint) -> Estimate:
+    """Estimate a density, choosing the basis, coordinate, tails and smoothing from the data.
+
+    data: an array, list or pandas column, or a `Sample`.
+    constraints: anything that is known. State the `Support` at least.
+
+    A pilot is averaged over log splines of every smoothness in several coordinates. The result is
+    the density nearest to it, in Kullback and Leibler's sense, that satisfies the constraints.
+    """
+    likelihood = LogLikelihood(data)
+    if likelihood.truth:
+        raise TypeError("estimate takes observations or a Sample, not a distribution")
+    statement = Statement(likelihood, constraints)
+    support, lattice = statement.support(), statement.lattice()
+    known = np.union1d(
+        statement.data()[[0, -1] if statement.data().size else []], statement.outline()
+    )
+    if (
+        np.unique(np.append(known, [end for end in support if np.isfinite(end)])).size < 2
+        and not lattice
+    ):
+        return _estimate(
+            _from_one_value(statement, known), {"pilot": "none: one value"}, likelihood, 1
+        )
+    pilot = Pilot.of(likelihood, statement)
+    if lattice:
+        points = lattice.points(
+            np.clip(pilot.x[[0, -1]] + lattice.spacing * np.array([-1, 1]), *support)
+        )
+        masses = np.diff(
+            np.interp(
+                lattice.border(lattice.nearest(points[0]) + np.arange(-1, points.size)),
+                *pilot.average.table(),
+            )
+        )
+        kept = masses > 1e-9
+        fit = Problem(LogSpline(), LogLikelihood(points[kept], masses[kept]), constraints).solve()
+    else:
+        ground = [c for c in statement.constraints if isinstance(c, Support)]
+        smooth = Fit.of(Statement(likelihood, [Support(*support)]), pilot.projected(support))
+        problem = Problem(
+            _mirrored(pilot.basis, statement), LogLikelihood(smooth.density), constraints
+        )
+        fit = (
+            problem.solve()
+            if len(ground) < len(statement.constraints)
+            else replace(smooth, problem=problem, _duals=smooth._duals * len(ground))
+        )
+    return _estimate(fit, _choices(pilot), likelihood, pilot.evidence.size)
+
+
+def _estimate(fit: Fit, *more: Any) -> Estimate:
+    return Estimate(*(getattr(fit, each.name) for each in fields(Fit)), *more)
+
+
+def _mirrored(basis: LogSpline, statement: Statement) -> LogSpline:
+    """Under symmetry the knots and the coordinate must be symmetric too."""
+    if (center := statement.facts().center) is None:
+        return basis
+    distances = np.sort(np.abs(basis.knots - center))[::-2]
+    distances = distances[distances > 1e-3 * np.median(distances)]
+    knots = np.concatenate([center - distances, center + distances]).clip(*statement.support())
+    coordinate = basis.coordinate and replace(basis.coordinate, origin=center)
+    return LogSpline(knots=knots, span=(knots.min(), knots.max()), coordinate=coordinate)
+
+
+def _from_one_value(statement: Statement, known: Array) -> Fit:
+    """The data give a place and no scale, so the constraints must."""
+    with suppress(UnboundedError, InfeasibleError, ConvergenceError):
+        return maxent(
+            *statement.constraints, *[Mean() == x for x in known if statement.facts().mean is None]
+        )
+    with suppress(UnboundedError):
+        if known.size:
+            return Problem(LogSpline(), statement.objective, statement.constraints).solve()
+    raise ValueError(
+        f"the data have only {'the one value ' + show(known[0]) if known.size else 'open ends'}, "
+        "which says nothing of their spread. Add a Support with a finite end elsewhere, a "
+        "Variance() == v, or a smoothness bound such as FisherInformation() <= c"
+    )
+
+
+def _choices(pilot: Pilot) -> dict[str, str]:
+    shares = sorted(pilot.average.coordinate_shares().items(), key=lambda item: -item[1])
+    choices = {
+        "coordinates": ", ".join(f"{name} {share:.0%}" for name, share in shares if share >= 0.005),
+        "smoothing": f"{pilot.average.rigid_share():.0%} of the pilot is parametric, the rest splines",
+        "tails": "up to powers of x" if pilot.basis.coordinate else "exponential or lighter",
+    }
+    if step := pilot.evidence.rounding:
+        choices["ties"] = f"read as rounding to {show(step, 6)}"
+    return choices

@@ -1,0 +1,131 @@
+"""The pilot density, and the choice of penalty weights and bounds that were left open."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from ..arrays import Array, Interval
+from ..bases.basis import Basis
+from ..bases.coordinates import Coordinate
+from ..bases.spline import LogSpline
+from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..grid import quadrature
+from ..grid.measured import Measured
+from ..pilot.average import Average
+from ..pilot.evidence import Evidence
+from ..pilot.family import RULE
+from ..solve.refine import Result
+from ..terms.auto import OpenBound, OpenPenalty
+from ..terms.likelihood import LogLikelihood
+from ..terms.statement import Statement
+from ..terms.support import Support
+from .dispatch import best_result
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """The average, with a log spline that can hold it and weighted points that stand for it."""
+
+    average: Average
+    evidence: Evidence
+    basis: LogSpline
+    x: Array
+    weights: Array
+
+    @staticmethod
+    def of(likelihood: LogLikelihood, statement: Statement) -> Pilot:
+        support, lattice = statement.support(), statement.lattice()
+        if lattice:
+            first, last = lattice.indices(support)
+            support = tuple(
+                np.where(np.isinf(support), support, lattice.border(np.array([first - 1, last])))
+            )
+        evidence = Evidence.of(likelihood, support, lattice)
+        average = Average(evidence, support)
+        shares = average.coordinate_shares()
+        heavy = shares.get("log", 0) + shares.get("asinh", 0) > 0.3 and not average.near.all()
+        # No power tail is log-concave, or keeps a bound on the bend of its logarithm.
+        heavy &= not any(term.of_logarithm for term in statement.walk()) and not lattice
+        units = average.units
+        coordinate = Coordinate("asinh" if heavy else "identity", units.origin, units.scale)
+        x, cdf = average.table()
+        knots = _knots(coordinate, x, cdf, support, average.near, evidence)
+        basis = LogSpline(
+            knots=knots, span=(knots[0], knots[-1]), coordinate=coordinate if heavy else None
+        )
+        beyond = np.interp(np.append(tail := np.geomspace(1e-9, 1e-3, 7), 1 - tail), cdf, x)
+        y, weights = quadrature.rule(
+            coordinate.forward(np.union1d(knots, beyond.clip(*support))), RULE
+        )
+        nodes = coordinate.inverse(y)
+        weights *= average.pdf(nodes) / np.exp(coordinate.log_slope(nodes))
+        # A trace of weight everywhere keeps every cell's fit finite.
+        return Pilot(
+            average, evidence, basis, nodes.clip(*support), weights + 1e-10 * weights.max()
+        )
+
+    def projected(self, support: Interval) -> Result:
+        statement = Statement(LogLikelihood(self.x, self.weights), [Support(*support)])
+        return best_result(self.basis, statement, None)
+
+
+def _knots(
+    coordinate: Coordinate, x: Array, cdf: Array, support: Interval, near: Array, evidence: Evidence
+) -> Array:
+    """Spread by mass, by its log odds and by distance, so that bulk, tails and valleys get some."""
+    tail = min(1e-3, 0.5 / evidence.size)
+    lower, upper = np.where(near, support, np.interp([tail, 1 - tail], cdf, x))
+    inside = (x > lower) & (x < upper)
+    y = coordinate.forward(np.concatenate([[lower], x[inside], [upper]]))
+    p = np.concatenate([[0], cdf[inside], [1]]).clip(tail, 1 - tail)
+    measures = np.array([p, np.log(p / (1 - p)), y])
+    mixed = ((measures - measures[:, :1]) / np.ptp(measures, axis=1, keepdims=True)).mean(axis=0)
+    cells = int(np.clip(7 * evidence.size**0.2, 14, 56))
+    inner = coordinate.inverse(np.interp(np.linspace(0, 1, cells + 1)[1:-1], mixed, y))
+    return np.concatenate([[lower], inner, [upper]])
+
+
+def filled(basis: Basis, statement: Statement) -> Statement:
+    """With each open number at the value that brings the fit nearest to the pilot.
+
+    Several are chosen in turn, each with the others as they stand.
+    """
+    open_terms = [term for term in statement.walk() if isinstance(term, OpenPenalty | OpenBound)]
+    if not open_terms:
+        return statement
+    likelihoods = [t for t in statement.walk() if isinstance(t, LogLikelihood) and not t.truth]
+    if not likelihoods or statement.lattice():
+        raise ValueError(
+            "`auto` is chosen from continuous data, so it needs a LogLikelihood of some"
+        )
+    pilot = Pilot.of(likelihoods[0], Statement(likelihoods[0], [Support(*statement.support())]))
+    smooth = pilot.projected(statement.support())
+    model = Measured(
+        smooth.discretization.space, smooth.discretization.grid, smooth.check.coefficients
+    )
+    values = {term: term.first_guess(model, pilot.evidence.size) for term in open_terms}
+
+    def loss(term: OpenPenalty | OpenBound, value: float) -> float:
+        """Hellinger's distance, which stays finite where a linear basis is zero."""
+        try:
+            result = best_result(basis, statement.filled(values | {term: value}), None)
+        except (InfeasibleError, UnboundedError, ConvergenceError):
+            return 2 - 1e-3 * np.tanh(np.log(value / values[term]))
+        space = result.discretization.space
+        inside = (pilot.x >= space.support[0]) & (pilot.x <= space.support[1])
+        fitted = space.pdf(result.check.coefficients, space.units.standard(pilot.x[inside]))
+        ratios = fitted / space.measure.height / (pilot.average.pdf(pilot.x[inside]) + 1e-300)
+        return 1 - pilot.weights[inside] @ np.sqrt(ratios.clip(0, 1e6))
+
+    for term in open_terms:
+        guess = values[term]
+        best = minimize_scalar(
+            lambda t, term=term, guess=guess: loss(term, guess * np.exp(t)),
+            bounds=(-term.leeway, term.leeway),
+            options={"xatol": term.leeway / 40},
+        )
+        values[term] = float(guess * np.exp(best.x))
+    return statement.filled(values)

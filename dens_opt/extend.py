@@ -3,6 +3,7 @@
 from .bases.functions import FunctionBasis
 from .grid.local import Local
 from .grid.model import Model
+from .grid.requirement import Rows
 from .program.expression import Expression, apply
 from .program.integrands import EXP, LOG, SQRT, SQUARE, SQUARE_OVER, Integrand
 from .terms.curves import Curve
@@ -21,5 +22,6 @@ __all__ = [
     "Integrand",
     "Local",
     "Model",
+    "Rows",
     "apply",
 ]

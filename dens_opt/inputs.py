@@ -8,6 +8,8 @@ import numpy as np
 
 from .arrays import Array, Interval
 
+REPLACE = "remove or replace them"
+
 
 def number(value: Any, name: str, *, infinite: bool = False) -> float:
     if isinstance(value, np.ndarray) and value.ndim == 0:
@@ -72,7 +74,7 @@ def vector(values: Any, name: str, *, infinite: bool = False) -> Array:
         what = "NaN" if np.isnan(array[first]) else "an infinite value"
         raise ValueError(
             f"{name} has {what} at position {first} ({bad.sum()} of {array.size} entries are "
-            "not finite); remove or replace them"
+            f"not finite); {REPLACE}"
         )
     return array
 

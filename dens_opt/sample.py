@@ -112,7 +112,9 @@ class Sample:
         notes = []
         if hidden := self._hidden(support):
             where = " or ".join(map(show_interval, hidden))
-            notes.append(f"the mass in {where}, where truncation hides every observation")
+            notes.append(
+                f"the mass in {where}, where truncation hides every observation (leave it out of the Support to fit the rest)"
+            )
         exact = np.empty(0) if self.exact is None else self.exact.values
         seen = np.append(self.endpoints(), exact[:: max(exact.size - 1, 1)])
         if seen.size and self.censored.upper.max(initial=-np.inf) >= support[1] > seen.max():
@@ -149,8 +151,8 @@ def _ends(values: Any, name: str, count: int | None = None) -> Array:
     try:
         ends = inputs.vector(values, name, infinite=True)
     except ValueError as error:
-        hint = ". Write an open end as -inf or inf" * ("NaN" in str(error))
-        raise ValueError(f"{error}{hint}") from None
+        advice = "write an open end as -inf or inf"
+        raise ValueError(str(error).replace(inputs.REPLACE, advice)) from None
     if count is not None and ends.size != count and np.ndim(values):
         raise ValueError(f"{name} has {ends.size} entries for {count} rows")
     return ends if count is None else np.broadcast_to(ends, count)

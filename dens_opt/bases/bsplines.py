@@ -18,6 +18,10 @@ class SplineSpace(Space):
     def __init__(self, knots: Array, degree: int, log: bool, units: Units) -> None:
         self.log, self.units, self.support = log, units, (float(knots[0]), float(knots[-1]))
         self.degree = self._degree = degree
+        if degree:  # Between knots that only rounding tells apart, a spline could jump unseen.
+            gaps = np.diff(knots)
+            apart = np.minimum(gaps[:-1], knots[-1] - knots[1:-1]) > 1e-7 * np.median(gaps)
+            knots = knots[np.concatenate([[True], apart, [True]])]
         self.knots, self.edges = knots, units.standard(knots)
         self.joints = self.edges[1:-1]
         self._knots = np.pad(self.edges, degree, mode="edge")

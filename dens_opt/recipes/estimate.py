@@ -112,7 +112,7 @@ def estimate(data: Any, *constraints: Constraint) -> Estimate:
                 *pilot.average.table(),
             )
         )
-        kept = masses > 1e-9
+        kept = masses > 1e-6 * masses.max()
         fit = Problem(LogSpline(), LogLikelihood(points[kept], masses[kept]), constraints).solve()
     else:
         ground = [c for c in statement.constraints if isinstance(c, Support)]

@@ -27,6 +27,8 @@ def explained(basis: Basis, statement: Statement, error: Exception) -> Exception
     anywhere = conflict.feasibility(statement)
     if anywhere is not None and not anywhere.feasible:
         return conflict.no_distribution(statement)
+    if not isinstance(error, InfeasibleError) and (notes := statement.notes(statement.support())):
+        error = type(error)(f"{error}. {' '.join(notes)}")
     if isinstance(error, ConvergenceError):
         return error
     space = nominal_space(basis, statement)

@@ -92,7 +92,7 @@ def _spike(x: float) -> UnboundedError:
     return UnboundedError(
         f"the likelihood has no maximum: with knots at the data, the density can pile up without "
         f"limit at the observation {show(x)}. If the data are rounded, say so with "
-        "Sample.rounded(values, step); otherwise move the Support's end away from it"
+        "Sample.rounded(values, step); otherwise use a basis with fixed cells"
     )
 
 
@@ -173,6 +173,13 @@ class _Search:
         if best is not None:
             values = best.discretization.space.evaluate(best.check.coefficients, space.sites)
             space.start = values if space.log else np.maximum(values, 0) + 1e-6
+        elif self.knots.degree == 0:
+            cuts = self._cuts(space)
+            masses = np.add.reduceat(np.append(self.data.weights, 0), cuts[:-1]) * (
+                np.diff(cuts) > 0
+            )
+            heights = (masses + 1e-15) / np.diff(space.edges)
+            space.start = np.log(heights) if space.log else heights
         elif self.concave:
             space.start = -np.hypot(1, space.sites - self.z[self.z.size // 2])
         return space
@@ -183,7 +190,8 @@ class _Search:
     def _first(self) -> Array:
         x = self.data.values
         if self.knots.degree:
-            beyond = np.linspace(*self.knots.span, 13) if not self.concave else x[:0]
+            far = self.knots.span[self.side < 0]
+            beyond = np.linspace(x[-(self.side < 0)], far, 8) if not self.concave else x[:0]
             return np.union1d(self._evenly(FIRST_KNOTS), beyond)
         # Pooling adjacent violators gives the steps that are right if nothing else binds.
         x, weights = x[:: -self.side], self.data.weights[:: -self.side]

@@ -14,15 +14,18 @@ from ..bases.spline import LogSpline
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..grid import quadrature
 from ..grid.measured import Measured
+from ..grid.model import Grid
 from ..pilot.average import Average
 from ..pilot.evidence import Evidence
 from ..pilot.family import RULE
+from ..solve.discretization import Discretization
 from ..solve.refine import Result
+from ..solve.search import search
 from ..terms.auto import OpenBound, OpenPenalty
 from ..terms.likelihood import LogLikelihood
 from ..terms.statement import Statement
 from ..terms.support import Support
-from .dispatch import best_result
+from .dispatch import best_result, setting_of
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,17 @@ class Pilot:
 
     def projected(self, support: Interval) -> Result:
         statement = Statement(LogLikelihood(self.x, self.weights), [Support(*support)])
-        return best_result(self.basis, statement, None)
+        space = self.basis.space(setting_of(statement))
+        # The least squares fit of the logarithm is nearly the answer.
+        z, roots = space.units.standard(self.x), (self.weights / self.weights.max()) ** 0.25
+        logs = np.log(self.average.pdf(self.x) * space.units.scale + 1e-300) - space.offset(z)
+        roots *= logs > -600
+        start = np.linalg.lstsq(roots[:, None] * space.design(z), roots * logs, rcond=1e-9)[0]
+        if space.restrictions is not None:
+            start -= np.maximum(space.restrictions @ start, 0) @ space.restrictions
+        if 0.5 < Measured(space, Grid(space.edges), start).mass() < 2:
+            space.start = start
+        return search(Discretization.first(space, statement), None)
 
 
 def _knots(

@@ -53,7 +53,7 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
     undiminished = last.size > HUGE and earlier and last.gap > max(earlier[-1].gap / 2, 1e-8)
     beyond = np.column_stack([space.edges[0] - z, z - space.edges[-1]])[:, np.isinf(space.support)]
     spans = beyond.max(axis=1, initial=0) / np.ptp(space.edges)
-    if masses[spans > (1 if undiminished else FAR)].sum() > 0.01:
+    if masses[spans > (1 if undiminished else FAR**4 if space.curved else FAR)].sum() > 0.01:
         if discretization.value.is_constant:
             raise InfeasibleError("", discretization.constraints, proven=False)
         raise UnboundedError(

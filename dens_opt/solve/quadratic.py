@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.optimize import nnls
 
-from ..arrays import Array, Matrix, scale_rows
+from ..arrays import Array, Matrix, dense, scale_rows
 
 MAX_PASSES = 30
 
@@ -73,7 +73,9 @@ def fastest(problem: Quadratic) -> Step | None:
     """One KKT solve if the binding rows of a small problem can be named, and Clarabel otherwise."""
     if isinstance(problem.rows, np.ndarray):
         return _by_active_set(problem) or by_clarabel(problem)
-    step = by_clarabel(problem)
+    guessed = problem.binding | problem.equalities
+    step = _on_rows(problem, guessed) if problem.gradient.size <= 400 else None
+    step = step or by_clarabel(problem)
     if step is None and problem.limits.size <= problem.gradient.size + 10:
         # Long chains of differences, as of a shape on many uneven cells, defeat interior points.
         return _by_active_set(replace(problem, rows=problem.rows.toarray()))
@@ -87,9 +89,10 @@ def _by_active_set(problem: Quadratic) -> Step | None:
 
 def _on_rows(problem: Quadratic, binding: Array) -> Step | None:
     """The step that holds these rows exactly, if it satisfies all the KKT conditions."""
-    size, rows = problem.gradient.size, problem.rows[binding]
-    if len(rows) > size:
+    size = problem.gradient.size
+    if np.count_nonzero(binding) > size:
         return None
+    rows = dense(problem.rows[binding])
     kkt = np.zeros((size + len(rows),) * 2)
     kkt[:size, :size], kkt[size:, :size], kkt[:size, size:] = problem.hessian, rows, rows.T
     *_, solution, singular = lapack.dgesv(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -101,9 +102,7 @@ class _Derivative(Curve):
         """The user's units for each standard unit."""
 
     def size(self, space: Space, bound: float) -> float:
-        # Short cells magnify the rounding error of a derivative.
-        noise = 1e-5 / float(np.diff(space.edges).min()) ** self.derivative
-        return max(1.0, noise, abs(bound) / self.per_standard(space) if self.derivative else 0)
+        return max(1.0, abs(bound) / self.per_standard(space) if self.derivative else 0)
 
 
 class Pdf(_Derivative):
@@ -287,7 +286,7 @@ def everywhere(
             else np.full(z.size, limit)
         )
         found = curve.excess(model, z, bound)
-        found = Rows(found.excess, found.slope, size, found.scrutiny)
+        found = _relieved(replace(found, size=size), space, z, order)
         return found if sign > 0 else found.flipped()
 
     if space.lattice:
@@ -303,6 +302,16 @@ def everywhere(
     return [Requirement(rows, points.ravel(), (lower, upper)), *jumps]
 
 
+def _relieved(rows: Rows, space: Space, z: Array, order: int) -> Rows:
+    """A short cell magnifies the rounding error of a derivative, so its rows count for less."""
+    factors = np.diff(space.edges) ** order / 1e-5
+    if factors.min() >= 1:
+        return rows
+    factors = np.minimum(factors, 1)[np.searchsorted(space.edges[1:-1], z, "right")]
+    slope = rows.slope + np.zeros(z.size) if rows.slope.is_constant else rows.slope
+    return replace(rows, excess=rows.excess * factors, slope=slope * factors)
+
+
 def _jumps(curve: Curve, joints: Array, sign: int) -> list[Requirement]:
     """One order above a spline's degree, the derivative is a point mass at each joint.
 
@@ -313,7 +322,8 @@ def _jumps(curve: Curve, joints: Array, sign: int) -> list[Requirement]:
     def rows(model: Model, z: Array) -> Rows:
         jump = model.at(z).linear(order) - model.at(np.nextafter(z, -np.inf)).linear(order)
         slope = curve.excess(model, z, np.zeros(z.size)).slope * model.units.scale
-        found = Rows(jump, slope, Pdf(order).size(model.space, 0))
+        found = _relieved(Rows(jump, slope), model.space, z, order)
+        found = _relieved(found, model.space, np.nextafter(z, -np.inf), order)
         return found if sign > 0 else found.flipped()
 
     return [Requirement(rows, joints)]

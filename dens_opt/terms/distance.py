@@ -8,9 +8,12 @@ import numpy as np
 from ..arrays import Array, Interval
 from ..grid import quadrature
 from ..grid.local import Local
-from ..grid.model import Facts, Model
+from ..grid.measured import Measured
+from ..grid.model import Facts, Grid, Model
 from ..grid.peaks import peaks
-from ..grid.requirement import Rows
+from ..grid.requirement import Requirement, Rows
+from ..grid.space import Space
+from ..lattice import Lattice
 from ..program.expression import Expression, apply, constant, norm
 from ..program.integrands import SQRT, SQUARE
 from ..reference import Reference
@@ -63,6 +66,19 @@ class Distance(Functional):
         # The square is smooth, and for "hellinger" convex.
         squared = getattr(_Comparison(self, model), f"{self.metric}_squared")()
         return Rows(squared - bound**2, constant(2 * bound), bound**2)
+
+    def domain(self) -> tuple[Interval, Lattice | None]:
+        return self._entropy.domain() if self.metric == "kl" else super().domain()
+
+    def requirements(self, space: Space) -> list[Requirement]:
+        some = Measured(space, Grid(space.edges), space.start).normalized()
+        value = self.express(some)
+        if self.metric != "kl" and not value.offset[0] < 1e12 * max(value.unit, space.units.scale):
+            raise ValueError(
+                f"{self.name} is infinite for every density of this basis, because of the "
+                'reference\'s pole or heavy tail: use "l1", "hellinger" or "kolmogorov"'
+            )
+        return []
 
     def landmarks(self, facts: Facts) -> list[float]:
         return self._entropy.landmarks(facts)
@@ -161,8 +177,13 @@ class _Comparison:
         return [part for side in sides if (part := quadrature.restrict(edges, side)).size]
 
     def _integral_beyond(self, f: Callable[[Array], Array]) -> float:
-        parts = (quadrature.adapt(f, edges, least=1e-20)[1] for edges in self._beyond())
-        return float(sum(part.sum() for part in parts))
+        total = 0.0
+        for edges in self._beyond():
+            edges, cells = quadrature.adapt(f, edges, least=1e-20)
+            # What still counts this far away never dies out.
+            remote = np.abs(edges[1:] - self.covered[0]) > 1e12 * self.model.units.scale
+            total += np.inf if cells[remote].sum() > 1e-3 * cells.sum() else cells.sum()
+        return float(total)
 
     def _squares_beyond(self) -> float:
         return self._integral_beyond(lambda x: self.reference.pdf(x) ** 2 * self.model.height)

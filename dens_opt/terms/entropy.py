@@ -7,9 +7,10 @@ import numpy as np
 from ..arrays import LINE, Array, Interval
 from ..grid.model import Facts, Model
 from ..lattice import Lattice
-from ..program.expression import Expression
+from ..program.expression import Expression, constant
 from ..reference import Reference
 from .functional import Functional
+from .moments import Probability
 
 LOG_OF_ZERO = -1e4  # stands for a prior that is zero, and leaves no mass there
 
@@ -28,6 +29,13 @@ class Entropy(Functional):
         entropy = model.integral(lambda at: at.entropy()) + np.log(model.height)
         if (prior := self.prior) is None:
             return entropy
+
+        inside = Probability(
+            prior.support[0] - (lattice.spacing / 2 if (lattice := model.space.lattice) else 0),
+            prior.support[1],
+        )
+        if entropy.is_constant and inside.express(model).offset[0] < 1 - 1e-8:
+            return constant(-np.inf)
 
         def log_prior(x: Array) -> Array:
             return np.nan_to_num(prior.logpdf(x), neginf=LOG_OF_ZERO)

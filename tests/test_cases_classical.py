@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
-from scipy import integrate, stats
+from scipy import integrate, optimize, stats
 
 import dens_opt as do
 from tests import independent as ind
@@ -39,6 +39,12 @@ def majorant_slopes(x, weights):
         slopes[later] = chords.max()
         start = x[later][chords.argmax()], cumulative[later][chords.argmax()]
     return slopes
+
+
+def best_triangle(x, pulls):
+    """The greatest slope of the likelihood along a triangular density: 1 at the optimum."""
+    ends = np.geomspace(x.min(), 4 * x.max(), 1500)[:, None]
+    return (2 * np.maximum(ends - x, 0) / ends**2 @ pulls).max()
 
 
 def test_grenander_of_five_values():
@@ -96,9 +102,7 @@ def test_grenander_is_the_slope_of_the_least_concave_majorant(n, ties, unit, sig
 def test_no_triangle_improves_the_convex_estimate(n, ties, unit, sign):
     x, weights = sample(n, ties, unit)
     density = fit(LINES, sign * x, *monotone(sign), do.Convex(), weights=weights).density
-    ends = np.geomspace(x[0], 4 * x[-1], 1500)[:, None]
-    triangles = 2 * np.maximum(ends - x, 0) / ends**2
-    assert (triangles @ (weights / density.pdf(sign * x))).max() <= 1 + 1e-6
+    assert best_triangle(x, weights / density.pdf(sign * x)) <= 1 + 1e-6
     grid = np.linspace(0, 4 * x[-1], 400_001)
     heights = density.pdf(sign * grid)
     assert np.diff(heights[::400], 2).min() >= -1e-7 * heights[0]
@@ -140,3 +144,18 @@ def test_a_moment_bound_composes(basis, shapes):
     every_knot = type(basis)(degree=basis.degree, knots=x)
     support = do.Support(*found.density.support())
     assert found.value >= fit(every_knot, x, support, *shapes, bounds[1]).value - 1e-7
+
+
+@pytest.mark.parametrize("seed", [4, 5, 25, 29, 38])
+def test_the_convex_estimate_of_small_and_awkward_samples(seed):
+    rng, n = np.random.default_rng(seed), [3, 7, 20, 100][seed % 4]
+    x = [rng.exponential(size=n), rng.pareto(1, n), rng.uniform(size=n)][seed % 3]
+    density = fit(LINES, x, HALF, do.Decreasing(), do.Convex()).density
+    assert best_triangle(x, 1 / (n * density.pdf(x))) <= 1 + 1e-6
+
+
+def test_grenander_stays_exact_on_a_million_values():
+    x = np.sort(np.random.default_rng(0).exponential(size=1_000_000))
+    widths = np.diff(x, prepend=0)
+    slopes = optimize.isotonic_regression(1e-6 / widths, weights=widths, increasing=False).x
+    assert np.abs(fit(STEPS, x, HALF, do.Decreasing()).density.pdf(x) / slopes - 1).max() <= 1e-6

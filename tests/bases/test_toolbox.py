@@ -12,7 +12,7 @@ X, SUPPORT = ind.quantiles(stats.gamma(3), 60), do.Support(0, 12)
 GRID = np.linspace(0, 12, 48_001)
 SMOOTH = [do.Kernel(), do.Wavelet(level=2), do.Fourier(terms=3, frequencies="adaptive")]
 ROUGH = [do.Wavelet("haar", level=3), do.Wavelet("db2", level=2)]
-MIXTURE = do.Kernel(centers=np.arange(13), bandwidth=1.2)
+MIXTURE = do.Kernel(centers=np.arange(-3, 13), bandwidth=1.2)
 objectives = pytest.mark.parametrize("objective", [do.LogLikelihood(X), do.Entropy()], ids=str)
 
 

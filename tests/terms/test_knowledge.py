@@ -112,3 +112,12 @@ def test_stochastic_dominance(basis):
     fit = solved(basis, do.Cdf() <= dominated.cdf)
     assert (fit.density.cdf(GRID) - dominated.cdf(GRID)).max() <= 1e-7
     assert fit.value < free(basis).value - 1e-3
+
+
+@both_links
+@pytest.mark.parametrize(
+    ("reference", "metric"), [(stats.uniform(0, 5), "kl"), (stats.cauchy(3), "wasserstein")]
+)
+def test_no_bound_on_an_infinite_distance_is_met(basis, reference, metric):
+    with pytest.raises((ValueError, do.InfeasibleError)):
+        solved(basis, do.Distance(reference, metric) <= 100)

@@ -54,7 +54,8 @@ def worth(weights: Array) -> float:
     """Whole weights are counts; others are worth Kish's effective sample size."""
     if (weights == np.rint(weights)).all():
         return float(weights.sum())
-    return float((weights.sum() / np.linalg.norm(weights)) ** 2)
+    largest = weights.max()
+    return float((weights.sum() / largest) ** 2 / np.square(weights / largest).sum())
 
 
 def checked_weights(weights: Any, count: int) -> Array:

@@ -113,7 +113,8 @@ class Sample:
         if hidden := self._hidden(support):
             where = " or ".join(map(show_interval, hidden))
             notes.append(
-                f"the mass in {where}, where truncation hides every observation (leave it out of the Support to fit the rest)"
+                f"the mass in {where}, where truncation hides every observation (leave it out of "
+                "the Support to fit the rest)"
             )
         exact = np.empty(0) if self.exact is None else self.exact.values
         seen = np.append(self.endpoints(), exact[:: max(exact.size - 1, 1)])

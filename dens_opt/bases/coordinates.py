@@ -149,7 +149,9 @@ class CoordinateSpace(Space):
         logs = [self._coordinate.log_slope(z, k) for k in range(order)]
         slopes = [np.exp(logs[0]) / units.scale]
         for k in range(1, order):
-            slopes.append(sum(comb(k - 1, j) * logs[j + 1] * slopes[k - 1 - j] for j in range(k)))
+            slopes.append(
+                np.sum([comb(k - 1, j) * logs[j + 1] * slopes[k - 1 - j] for j in range(k)], 0)
+            )
         bell = {(0, 0): np.ones(z.size)}
         for n in range(1, order + 1):
             for k in range(1, n + 1):

@@ -15,13 +15,13 @@ from .posterior import modes
 
 # The prior. Slopes and bends are of the log density, in standard deviations of the coordinate.
 SLOPE, BEND, BEND_MEAN = 1.5, 0.4, -0.35
-POWER, POWER_MEAN = 1.5, 1.0
+POWER, POWER_MEAN = 1.5, 1.5
 POLE = 2.0  # nats that a density must earn before it may be infinite at an end
-WIGGLES = {3: (0.0, 0.3, 1.0, 3.0, 10.0, 40.0), 2: (0.0, 1.0, 3.0, 12.0), 1: (0.0, 0.7)}
+WIGGLES = {3: (0.0, 1.0, 3.0, 10.0, 40.0), 2: (0.0, 1.0, 3.0, 12.0), 1: (0.0, 0.7)}
 """For each order of derivative, its sizes."""
-ORDER_COST = {3: 0.0, 2: 0.5, 1: 0.0}
+ORDER_COST = {3: 0.0, 2: -0.5, 1: -0.5}
 WIGGLE_COST = 0.8
-COORDINATE_COST = {"identity": 0.0, "asinh": 1.0, "log": 0.3, "logit": 1.0, "shifted": 1.0}
+COORDINATE_COST = {"identity": 0.0, "asinh": 0.5, "log": 0.3, "logit": 1.0, "shifted": 1.0}
 NEAR = 2.0  # ranges of the data, within which an end of the support shapes the density
 
 
@@ -57,8 +57,8 @@ class Average:
         fits, best = [], -np.inf
         for name, coordinate, ends in _coordinates(limits, self.near):
             family = Family(coordinate, ends, tuple(limits), data, cells)
-            *priors, wiggles = _priors(family, -COORDINATE_COST[name])
-            coefficients, scores = modes(family, *priors, rival=best)
+            precisions, means, starts, scores, wiggles = _priors(family, -COORDINATE_COST[name])
+            coefficients, scores = modes(family, precisions, means, starts, scores, best)
             scores -= POLE * (coefficients[:, -2:] < -0.05).any(axis=1)
             fits.append((family, coefficients, scores, wiggles))
             best = max(best, scores.max())
@@ -71,9 +71,8 @@ class Average:
 
     def pdf(self, x: Array) -> Array:
         z = self.units.standard(x)
-        return (
-            sum(m.shares @ m.family.pdf(m.coefficients, z) for m in self.members) / self.units.scale
-        )
+        parts = [m.shares @ m.family.pdf(m.coefficients, z) for m in self.members]
+        return np.sum(parts, axis=0) / self.units.scale
 
     def table(self) -> tuple[Array, Array]:
         """Increasing values of x, and the distribution function at each."""

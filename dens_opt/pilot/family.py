@@ -15,7 +15,7 @@ RULE = (_NODES + 1) / 2, _WEIGHTS / 2
 PINNED = 1e7  # a precision that holds a coefficient at its prior mean
 
 # Distances are in standard deviations of the data's coordinate.
-PAD = 1.0  # of the knots beyond the data; from there the log density goes on straight
+PAD = 1.5  # of the knots beyond the data; from there the log density goes on straight
 TAIL = np.array([0.5, 1.2, 2.5, 5, 9, 16])
 EDGE = 8.0 ** -np.arange(1, 5)  # of a cell at an end of the support, which may hold a singularity
 
@@ -49,7 +49,7 @@ class Family:
         # Knots follow the data where they are dense, and never leave a long stretch bare.
         sites = np.concatenate([span[:1], y, span[1:]])
         shares = np.concatenate([[0], (counts.cumsum() - counts / 2) / counts.sum(), [1]])
-        places = np.linspace(*span, 200)
+        places = np.linspace(span[0], span[1], 200)
         mixed = np.interp(places, sites, shares) + np.linspace(0, 1.5, places.size)
         self.knots = np.interp(np.linspace(0, 2.5, cells + 1), mixed, places)
         self.spline = BSpline.construct_fast(

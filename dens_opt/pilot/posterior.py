@@ -19,7 +19,7 @@ class Likelihood:
         self.size = family.exact.sum() + family.counts.sum()
 
     def at(self, coefficients: Array) -> tuple[Array, Array, Array]:
-        """For each row: the log-likelihood, the mass at each node, and the log of the normalizer."""
+        """For each row: the log-likelihood, the mass at each node, and the log normalizer."""
         family, logs = self.family, coefficients @ self.design.T
         top = logs.max(axis=1)
         masses = np.exp(logs - top[:, None]) * family.weights

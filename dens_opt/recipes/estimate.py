@@ -49,7 +49,7 @@ class Estimate(Fit):
         return max(self._size * (free.value - bound.value), 0.0)
 
     def summary(self) -> str:
-        """That of a `Fit`, with what was chosen and how far the data disagree with each constraint."""
+        """That of a `Fit`, with what was chosen and what each constraint costs."""
         chosen = [
             *self.choices.items(),
             ("data", f"{self._likelihood} = {self.evaluate(self._likelihood):.7g}"),
@@ -163,7 +163,8 @@ def _choices(pilot: Pilot) -> dict[str, str]:
     shares = sorted(pilot.average.coordinate_shares().items(), key=lambda item: -item[1])
     choices = {
         "coordinates": ", ".join(f"{name} {share:.0%}" for name, share in shares if share >= 0.005),
-        "smoothing": f"{pilot.average.rigid_share():.0%} of the pilot is parametric, the rest splines",
+        "smoothing": f"{pilot.average.rigid_share():.0%} of the pilot is parametric, the rest "
+        "splines",
         "tails": "up to powers of x" if pilot.basis.coordinate else "exponential or lighter",
     }
     if step := pilot.evidence.rounding:

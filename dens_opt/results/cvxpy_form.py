@@ -1,7 +1,6 @@
 """A problem handed over to cvxpy, and the way back to a `Fit`."""
 
 from dataclasses import replace
-from functools import partial
 
 import cvxpy as cp
 import numpy as np
@@ -14,17 +13,18 @@ from ..grid.model import Model
 from ..program.expression import Expression, apply
 from ..program.integrands import SQUARE
 from ..program.point import Point
-from ..program.program import Solution
+from ..program.program import Outcome, Solution
 from ..searches.dispatch import best_result, discretized, nominal_space
 from ..solve import conic, routes
 from ..solve.discretization import Discretization
-from ..solve.refine import Result, refine
+from ..solve.refine import Result
 from ..terms.functional import Functional
 from ..terms.statement import Statement
 from ..terms.support import Support
 from ..terms.term import Term
 from .fit import Fit
 
+REFINEMENTS = 3
 LARGEST_REPAIR = 1e-2  # of the largest coefficient
 
 
@@ -95,39 +95,50 @@ class CvxpyForm:
         solved = self.problem if problem is None else problem
         own = {constraint.id for constraint in self._conic.problem.constraints}
         added = [constraint for constraint in solved.constraints if constraint.id not in own]
-        if not added or solved.objective is not self._conic.problem.objective:
-            return Fit.of(self._statement, self._repaired())
-        name = solved.solver_stats.solver_name
-        solver = partial(conic.whole, solver=name, variable=self.coefficients, added=added)
-        return Fit.of(self._statement, refine(self._discretization, solver))
+        grid = self._discretization
+        solution, best = self._conic.solution(grid.value.unit), self._best
+        if added and solved.objective is self._conic.problem.objective:
+            name = solved.solver_stats.solver_name
+            for _ in range(REFINEMENTS):
+                finer = grid.check(solution).finer
+                again = conic.whole(
+                    finer.program, finer.guess, None, name, self.coefficients, added
+                )
+                if again.outcome is not Outcome.SOLVED:
+                    break
+                grid, solution = finer, again
+            best = float(Point(solution.coefficients).value(grid.value)[0])
+        return Fit.of(self._statement, _repaired(grid, solution, best))
 
-    def _repaired(self) -> Result:
-        grid, solution = self._discretization, self._conic.solution(self._discretization.value.unit)
-        found, force = solution.coefficients, self._outside_force(solution)
-        constraints = grid.constraints
-        if np.abs(force).max() > 1e-4:
-            constraints += (_Along(force, found) == 0,)
-        nearest = Discretization.first(grid.space, Statement(-_Distance(found), constraints))
-        start = grid.program.normalize(found, grid.program.mass(found))
-        start = 0.999 * start + 0.001 * nearest.guess
-        check = routes.solve(replace(nearest, guess=start), None).check
-        if np.abs(check.coefficients - found).max() > LARGEST_REPAIR * np.abs(found).max():
-            raise ConvergenceError(
-                "cvxpy's solution is far from any density that satisfies the constraints (its mass "
-                f"is {grid.program.mass(found):.6g}): if you added constraints, pass your problem "
-                "to fit(), and in a log basis add only those that leave the mass at 1"
-            )
-        value = grid.measured_value(check.coefficients)
-        shortfall = abs(self._best - value) / grid.value.unit
-        proven = bool(shortfall <= 1e-6)
-        solution = replace(solution, gap=max(solution.gap, shortfall * proven))
-        return Result(grid, solution, replace(check, value=value), proven)
 
-    def _outside_force(self, solution: Solution) -> Array:
-        """What added constraints contribute to the optimality conditions."""
-        point = Point(solution.coefficients)
-        terms = self._discretization.program.lagrangian(solution.multipliers)
-        return np.sum([weights @ dense(point.jacobian(each)) for weights, each in terms], axis=0)
+def _repaired(grid: Discretization, solution: Solution, best: float) -> Result:
+    """The nearest density that passes the check; optimal if its value is near `best`."""
+    found, force = solution.coefficients, _outside_force(grid, solution)
+    constraints = grid.constraints
+    if np.abs(force).max() > 1e-4:
+        constraints += (_Along(force, found) == 0,)
+    nearest = Discretization.first(grid.space, Statement(-_Distance(found), constraints))
+    start = grid.program.normalize(found, grid.program.mass(found))
+    start = 0.999 * start + 0.001 * nearest.guess
+    check = routes.solve(replace(nearest, guess=start), None).check
+    if np.abs(check.coefficients - found).max() > LARGEST_REPAIR * np.abs(found).max():
+        raise ConvergenceError(
+            "cvxpy's solution is far from any density that satisfies the constraints (its mass "
+            f"is {grid.program.mass(found):.6g}): if you added constraints, pass your problem "
+            "to fit(), and in a log basis add only those that leave the mass at 1"
+        )
+    value = grid.measured_value(check.coefficients)
+    shortfall = abs(best - value) / grid.value.unit
+    proven = bool(shortfall <= 1e-6)
+    solution = replace(solution, gap=max(solution.gap, shortfall * proven))
+    return Result(grid, solution, replace(check, value=value), proven)
+
+
+def _outside_force(grid: Discretization, solution: Solution) -> Array:
+    """What added constraints contribute to the optimality conditions."""
+    point = Point(solution.coefficients)
+    terms = grid.program.lagrangian(solution.multipliers)
+    return np.sum([weights @ dense(point.jacobian(each)) for weights, each in terms], axis=0)
 
 
 class _Distance(Functional):

@@ -246,7 +246,7 @@ class _Solver:
         # A bound at the very end of a feature's range, such as a probability of 0, is a limit.
         extremes = np.column_stack([values.min(axis=0), values.max(axis=0)])
         at_end = np.isclose(self.limits, extremes[:, ::-1], rtol=1e-12, atol=1e-12).any(axis=1)
-        sizes = np.where(at_end, np.ptp(extremes, axis=1) + 1e-300, sizes)
+        sizes = np.where(at_end, sizes + np.ptp(extremes, axis=1), sizes)
         sizes[0] = 1
         # Residuals of nearly dependent features can all be tiny while the density is wrong.
         before = np.exp(dual.design @ coefficients + dual.offset) @ dual.design

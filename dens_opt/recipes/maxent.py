@@ -18,7 +18,8 @@ from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..grid.measured import Measured
 from ..grid.model import Grid
 from ..problem import Problem
-from ..results.density import Density, DiscreteDensity, density_of
+from ..results.density import Density
+from ..results.discrete import DiscreteDensity, density_of
 from ..results.duals import Dual, Measure, of_bounds
 from ..results.fit import Fit
 from ..solve import conflict

@@ -12,7 +12,6 @@ from ..grid.measured import Measured
 from ..grid.model import Grid
 from ..grid.peaks import peaks
 from ..grid.space import Space
-from ..lattice import Lattice
 from ..terms.entropy import Entropy
 from ..terms.functional import Functional
 from ..terms.moments import Expectation, Mean, Moment, Variance
@@ -66,10 +65,10 @@ class Density:
 
     def ppf(self, q: Any) -> Any:
         """The inverse of `cdf`; NaN outside [0, 1], as in SciPy."""
-        return _elementwise(q, lambda p: self._quantile(p, 1 - p))
+        return elementwise(q, lambda p: self._quantile(p, 1 - p))
 
     def isf(self, q: Any) -> Any:
-        return _elementwise(q, lambda p: self._quantile(1 - p, p))
+        return elementwise(q, lambda p: self._quantile(1 - p, p))
 
     def rvs(self, size: Any = None, rng: Any = None) -> Any:
         """Random draws. `rng` is a seed or a `numpy.random.Generator`."""
@@ -155,7 +154,7 @@ class Density:
             result[inside] = f(self._units.standard(x[inside]))
             return result
 
-        return _elementwise(x, everywhere)
+        return elementwise(x, everywhere)
 
     def _quantile(self, below: Array, above: Array) -> Array:
         """From whichever tail is smaller, since that one is known to more digits."""
@@ -166,55 +165,6 @@ class Density:
         return np.clip(self._units.user(z), *self.support())
 
 
-class DiscreteDensity(Density):
-    """A distribution on a lattice. `pmf` and `pdf` are the same, and zero between points."""
-
-    def pdf(self, x: Any) -> Any:
-        return np.exp(self.logpdf(x))
-
-    def logpdf(self, x: Any) -> Any:
-        lattice, density = self.lattice, super().logpdf
-
-        def on_points(x: Array) -> Array:
-            nearest = lattice.point(lattice.nearest(np.nan_to_num(x)))
-            values = density(np.where(lattice.holds(np.nan_to_num(x)), nearest, np.inf))
-            return np.where(np.isnan(x), np.nan, values)
-
-        return _elementwise(x, on_points)
-
-    pmf, logpmf = pdf, logpdf
-
-    @property
-    def lattice(self) -> Lattice:
-        assert self._space.lattice
-        return self._space.lattice
-
-    def hazard(self, x: Any) -> Any:
-        """P(X = x) / P(X ≥ x)."""
-        with np.errstate(invalid="ignore"):
-            return np.exp(self.logpdf(x) - np.logaddexp(self.logpdf(x), self.logsf(x)))
-
-    @np.errstate(all="ignore")
-    def mode(self) -> float:
-        z = self._space.measure.rule(self._model().edges)[0]
-        return float(self._point(z[self._space.evaluate(self._coefficients, z).argmax()]))
-
-    def _quantile(self, below: Array, above: Array) -> Array:
-        x = super()._quantile(below, above)
-        finite = np.isfinite(x)
-        x[finite] = self._point(self._units.standard(x[finite]))
-        return x
-
-    def _point(self, z: Array) -> Array:
-        lattice = self.lattice
-        index = lattice.nearest(self._units.user(z))
-        return lattice.point(np.clip(index, *lattice.indices(self.support())))
-
-
-def density_of(space: Space, coefficients: Array, edges: Array) -> Density:
-    return (DiscreteDensity if space.lattice else Density)(space, coefficients, edges)
-
-
 def _log_mass(tail: cumulative.LowerTail, opposite: cumulative.LowerTail, z: Array) -> Array:
     result = tail.log_mass(z)
     most = result > -0.5
@@ -223,7 +173,7 @@ def _log_mass(tail: cumulative.LowerTail, opposite: cumulative.LowerTail, z: Arr
 
 
 @np.errstate(all="ignore")
-def _elementwise(values: Any, f: Callable[[Array], Array]) -> Any:
+def elementwise(values: Any, f: Callable[[Array], Array]) -> Any:
     array = np.asarray(values, dtype=float)
     flat, result = array.ravel(), np.empty(array.size)
     for start in range(0, flat.size, CHUNK):

@@ -9,7 +9,8 @@ from ..terms.functional import Functional
 from ..terms.statement import Statement
 from ..terms.support import Support
 from ..terms.term import Constraint
-from .density import Density, density_of
+from .density import Density
+from .discrete import density_of
 from .duals import Dual, duals
 from .plot import plot_density
 from .summary import summarize

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from .density import Density, DiscreteDensity
+from .density import Density
+from .discrete import DiscreteDensity
 
 RUG = 300  # ticks at most, at evenly spaced ranks
 

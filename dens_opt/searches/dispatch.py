@@ -13,7 +13,8 @@ from ..solve.refine import Result
 from ..solve.search import search
 from ..terms.statement import Statement
 from .frequencies import best_frequencies
-from .knots import Knots, best_knots
+from .knot_family import Knots
+from .knots import best_knots
 
 NOMINAL_KNOTS = 100
 

@@ -7,21 +7,19 @@ step or kink would raise the Lagrangian; cumulative sums give that gain at every
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.interpolate import PPoly
 from scipy.optimize import isotonic_regression
 
-from ..arrays import LINE, Array, Interval
+from ..arrays import LINE, Array
 from ..bases.basis import Setting
 from ..bases.bsplines import SplineSpace
 from ..bases.spline import MAX_CELLS, LogSpline, Spline
-from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..errors import ConvergenceError, InfeasibleError
 from ..grid import quadrature
-from ..grid.measure import Units
 from ..grid.measured import Measured
-from ..inputs import show
 from ..observations import Observations
 from ..solve.multipliers import bound_slopes
 from ..solve.refine import Result
@@ -30,6 +28,7 @@ from ..terms.moment_problem import is_moment
 from ..terms.shapes import Convex, Decreasing, Increasing, LogConcave
 from ..terms.statement import Statement
 from ..terms.support import Support
+from .knot_family import Knots, shapes_of, spike_error
 
 FIRST_KNOTS = 32
 MAX_ROUNDS = 60
@@ -37,63 +36,6 @@ TOLERANCE = 1e-9
 CLOSEST = 3e-5  # Moving a kink by this share of the scale gains only its square.
 
 Solve = Callable[[SplineSpace, Statement], Result]
-
-
-@dataclass(frozen=True)
-class Knots:
-    """The splines of one degree and link on any knots within a span."""
-
-    degree: int
-    log: bool
-    span: Interval
-    units: Units
-
-    @staticmethod
-    def of(basis: Spline | LogSpline, statement: Statement, setting: Setting) -> Knots:
-        data, log = setting.data, isinstance(basis, LogSpline)
-        if not data.size:
-            raise ValueError(f"{basis} needs data to put its knots at")
-        support, shapes = np.array(basis.span or setting.support), _shapes(statement)
-        peaks = np.array([Decreasing in shapes, Increasing in shapes])
-        # A log spline lives on the data's range, but a monotone one must start where it is highest.
-        reaches = np.isfinite(support) & (peaks | (not log) | bool(basis.span))
-        span = np.where(reaches, support.clip(*setting.support), data[[0, -1]])
-        # A line must come down to zero, and an open-ended row needs room beyond its end.
-        room = ~reaches & ~peaks & ((not log and basis.degree > 0) | _open_ended(statement))
-        span = (span + room * [-2, 2] * np.ptp(span)).clip(*setting.support)
-        if span[0] == span[1]:
-            raise _spike(span[0])
-        spread = np.abs(data[:: 1 + data.size // 1000] - data[data.size // 2]).mean()
-        scale = spread if log and spread else np.ptp(span) / 4
-        return Knots(basis.degree, log, tuple(span.tolist()), Units(float(span[0]), float(scale)))
-
-    def space(self, inner: Array) -> SplineSpace:
-        inner = inner[(inner > self.span[0]) & (inner < self.span[1])]
-        return SplineSpace(np.union1d(inner, self.span), self.degree, self.log, self.units)
-
-
-def _shapes(statement: Statement) -> set[type]:
-    return {type(c) for c in statement.constraints if getattr(c, "region", None) == LINE}
-
-
-def _open_ended(statement: Statement) -> Array:
-    samples = [
-        t.sample.censored for t in statement.walk() if isinstance(t, LogLikelihood) and t.sample
-    ]
-    return np.array(
-        [
-            any(np.isinf(s.lower).any() for s in samples),
-            any(np.isinf(s.upper).any() for s in samples),
-        ]
-    )
-
-
-def _spike(x: float) -> UnboundedError:
-    return UnboundedError(
-        f"the likelihood has no maximum: with knots at the data, the density can pile up without "
-        f"limit at the observation {show(x)}. If the data are rounded, say so with "
-        "Sample.rounded(values, step); otherwise use a basis with fixed cells"
-    )
 
 
 def best_knots(
@@ -120,7 +62,7 @@ def _side(knots: Knots, statement: Statement) -> int | None:
 
     The side is chosen to leave alone the end at which another condition may bind.
     """
-    objective, shapes = statement.objective, _shapes(statement)
+    objective, shapes = statement.objective, shapes_of(statement)
     others = [c for c in statement.constraints if not is_moment(c) and not isinstance(c, Support)]
     plain = isinstance(objective, LogLikelihood) and objective.outline() is None
     whole = all(getattr(c, "region", None) == LINE for c in others)
@@ -144,7 +86,7 @@ class _Search:
         self.concave = knots.log and knots.degree == 1
         highest = knots.span[side > 0]
         if not self.concave and highest == self.data.values[-(side > 0)]:
-            raise _spike(highest)
+            raise spike_error(highest)
 
     def run(self) -> Result:
         inner, best, gain = self._first(), None, np.inf

@@ -8,10 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from ..arrays import Array
 from ..bases.basis import Setting
@@ -21,12 +20,10 @@ from ..grid import quadrature
 from ..grid.local import Local
 from ..grid.measured import Measured
 from ..grid.model import Grid
-from ..program.expression import Expression, apply
-from ..program.integrands import EXP
-from ..program.program import Condition, Outcome, Program, Solution
+from ..program.program import Outcome, Solution
 from ..reference import Reference
 from ..terms.functional import MomentBound
-from .newton import newton
+from .dual import Dual
 
 MAX_ROUNDS = 80
 TOLERANCE = 1e-9
@@ -51,87 +48,6 @@ class Family:
     def expect(self, g: Callable[[Array], Array]) -> float:
         model = Measured(self.space, Grid(self.edges), self.coefficients)
         return float(model.expectation(lambda at: g(at.x)).offset[0])
-
-
-class Dual:
-    """The dual on one grid, in features that are orthonormal under the current density.
-
-    Its variables are the coefficients of those features, then the multipliers of bands on features
-    that depend on the others, then a bound on the cost of each two-sided band.
-    """
-
-    def __init__(
-        self, raw: FeatureSpace, limits: Array, edges: Array, logs: Callable[[Array], Array]
-    ) -> None:
-        """`limits` has a row (lower, upper) for each feature, the constant first."""
-        self.edges, self.limits = edges, limits
-        z, self.weights = raw.measure.rule(edges)
-        shape = logs(z) + np.log(self.weights)
-        masses = np.exp(shape - shape.max())
-        self.space, kept, factors = raw.orthonormal(
-            z, masses + 1e-20 * self.weights / self.weights.sum()
-        )
-        self.size = kept.size
-        self.design, self.offset = self.space.design(z), self.space.offset(z) + np.log(self.weights)
-        self.start = self.design.T @ (masses / masses.sum() * np.nan_to_num(shape - self.offset))
-        bands = np.flatnonzero(limits[:, 0] < limits[:, 1])
-        spare = np.setdiff1d(bands, kept)
-        self.two_sided = bands[np.isfinite(limits[bands]).all(axis=1)]
-        self.one_sided = np.setdiff1d(bands, self.two_sided)
-        self.extra = spare.size + self.two_sided.size
-        inverse = solve_triangular(factors[:, kept], np.eye(self.size), check_finite=False)
-        self.to_raw = np.zeros((len(limits), self.size + self.extra))
-        """The variables' share in the coefficient of each feature, which is -λ."""
-        self.to_raw[kept, : self.size] = inverse
-        columns = self.size + np.arange(spare.size)
-        norms = np.linalg.norm(factors[:, spare], axis=0) + 1e-300
-        self.to_raw[kept[:, None], columns] = -inverse @ factors[:, spare] / norms
-        self.to_raw[spare, columns] = 1 / norms
-        middle = np.nanmean(np.where(np.isfinite(limits), limits, np.nan), axis=1)
-        self.gain = middle @ self.to_raw
-        # A triangular solve keeps the moments to rounding error; the inverse would not.
-        self.gain[: self.size] = solve_triangular(
-            factors[:, kept], middle[kept], trans="T", check_finite=False
-        )
-        self.gain[self.size + spare.size :] = -1
-
-    @cached_property
-    def program(self) -> Program:
-        """Maximize the mean of log h that the bounds imply, with mass 1."""
-        logs = Expression(self.offset, np.pad(self.design, ((0, 0), (0, self.extra))))
-        conditions = [Condition(apply(EXP, logs).total(np.ones(self.offset.size)) - 1, True, False)]
-        signs = np.where(np.isinf(self.limits[self.one_sided, 0]), 1, -1)[:, None]
-        costs = np.eye(self.gain.size)[self.gain.size - self.two_sided.size :]
-        halves = (
-            np.ptp(self.limits[self.two_sided], axis=1)[:, None] / 2 * self.to_raw[self.two_sided]
-        )
-        rows = np.vstack([signs * self.to_raw[self.one_sided], halves - costs, -halves - costs])
-        if rows.size:
-            rows /= np.abs(rows).max(axis=1, keepdims=True) + 1e-300
-            conditions.append(Condition(Expression(np.zeros(len(rows)), rows), elastic=False))
-        objective = Expression(np.zeros(1), self.gain[None])
-        return Program(objective, conditions, self._normalized, self._resolves)
-
-    def _normalized(self, variables: Array, mass: float) -> Array:
-        return np.append(variables[0] - np.log(mass), variables[1:])
-
-    @cached_property
-    def _second_rule(self) -> tuple[Array, Array]:
-        z, weights = self.space.measure.rule(self.edges, quadrature.LOBATTO)
-        return self.space.design(z), self.space.offset(z) + np.log(weights)
-
-    def _resolves(self, variables: Array) -> bool:
-        design, offset = self._second_rule
-        return bool(abs(np.exp(design @ variables[: self.size] + offset).sum() - 1) < 1e-2)
-
-    def solve(self, multipliers: Array) -> Solution:
-        """From the current density, whose multipliers these are."""
-        start = np.append(self.start, np.zeros(self.extra))
-        start[self.gain.size - self.two_sided.size :] = (
-            np.abs(multipliers[self.two_sided]) * np.ptp(self.limits[self.two_sided], axis=1) / 2
-        )
-        start[0] -= (self.design @ self.start + self.offset).max()
-        return newton(self.program, start)
 
 
 def exponential_family(
@@ -161,6 +77,7 @@ class _Solver:
         self.limits = np.array([(1.0, 1.0), *((bound.lower, bound.upper) for bound in bounds)])
 
     def run(self) -> Family:
+        """Each round ends with a finer grid, a wider one, the answer or an error."""
         raw, edges = self.raw, self.raw.edges
         logs, multipliers = raw.offset, np.zeros(len(self.limits))
         face_tried, entropies, stalls = False, [], 0
@@ -179,7 +96,7 @@ class _Solver:
                     continue
             if solution.outcome is not Outcome.SOLVED:
                 if not self.feasible():
-                    raise InfeasibleError("")
+                    raise InfeasibleError("no distribution meets the bounds")
                 if entropy > COLLAPSED and solution.outcome is Outcome.UNFINISHED:
                     continue
                 # The stretch is too short to hold any density that meets the bounds.
@@ -215,11 +132,11 @@ class _Solver:
             if not np.exp(logs(z)) @ weights < 10:
                 logs, multipliers = raw.offset, 0 * multipliers
         if entropy <= COLLAPSING:
-            raise InfeasibleError("atoms")
+            raise InfeasibleError("the density collapses to atoms")
         raise ConvergenceError(
             "the exponential family could not be solved to full precision. The moments lie very "
-            "near the edge "
-            "of what is possible: state bands with .between, fewer moments, or a finite Support"
+            "near the edge of what is possible: state bands with .between, fewer moments, or a "
+            "finite Support"
         )
 
     def _wider(self, edges: Array) -> Array:
@@ -291,11 +208,9 @@ class _Solver:
         if not (missing * far[:, top] <= 0).all() and self.feasible():
             raise UnboundedError(
                 f"the supremum {round(found.entropy, 9) + 0:.7g} of the entropy is not attained: "
-                "the density that "
-                f"meets the other constraints has E {bound.statistic} = "
-                f"{round(value / size, 9) * size + 0:.7g}, and the rest is made up "
-                "by ever less mass, ever further out. State a finite Support, or bound a higher "
-                "moment"
+                f"the density that meets the other constraints has E {bound.statistic} = "
+                f"{round(value / size, 9) * size + 0:.7g}, and the rest is made up by ever less "
+                "mass, ever further out. State a finite Support, or bound a higher moment"
             )
         return None
 

@@ -3,48 +3,26 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from .. import inputs
-from ..arrays import LINE, Array, Interval, overlap
+from ..arrays import Array
 from ..grid import quadrature
-from ..grid.local import ONE
 from ..grid.measured import Measured
 from ..grid.model import Facts, Model
-from ..grid.peaks import cell_points, peaks
-from ..grid.requirement import Requirement, Rows, curve_cells
+from ..grid.peaks import peaks
+from ..grid.requirement import Requirement, Rows
 from ..grid.space import Space
-from ..inputs import primed, show, show_interval
-from ..lattice import Lattice
-from ..program.expression import Expression, apply, constant
-from ..program.integrands import EXP
+from ..inputs import primed, show
+from ..program.expression import Expression, constant
 from .functional import Functional, checked_bounds, is_open, show_bounds
+from .imposing import Limit, everywhere
 from .moments import Probability
-from .term import Constraint, Term, require_overlap, require_smoothness
+from .term import Constraint, Regional, refuse_truth, require_overlap, require_smoothness
 
-Limit = float | Callable[..., Any]
-
-POINTS_PER_CELL = 9
-FIRST_TAIL_CELLS = 4
 RESOLVED = 1e-9  # where a linear basis gives less than this, its logarithm is only noise
-
-
-class Regional(Term):
-    """A term that can be limited to a part of the support."""
-
-    region: Interval = LINE
-
-    def on(self, a: float, b: float) -> Self:
-        """The same, for a ≤ x ≤ b only."""
-        region = overlap(self.region, inputs.interval((a, b), f"the range of {self}"))
-        return self._with(region=inputs.interval(region, f"the range of {self}"))
-
-    def _where(self) -> str:
-        return "" if self.region == LINE else f" on {show_interval(self.region)}"
 
 
 class Curve(Regional):
@@ -135,6 +113,8 @@ class LogPdf(_Derivative):
     second derivative is convex. Wets's curvature bound is `LogPdf(2).between(-k, k)`.
     """
 
+    of_logarithm = True
+
     def per_standard(self, space: Space) -> float:
         return space.units.scale**-self.derivative
 
@@ -188,7 +168,7 @@ class Value(Functional):
     def express(self, model: Model) -> Expression:
         z = self._standard(model)
         if not z.size:
-            return constant(-np.inf if isinstance(self.curve, LogPdf) else 0.0)
+            return constant(-np.inf if self.curve.of_logarithm else 0.0)
         return self.curve.values(model, z)
 
     def excess(self, model: Model, bound: float) -> Rows:
@@ -218,12 +198,14 @@ class CurveBound(Constraint):
     """lower(x) ≤ curve(x) ≤ upper(x) at every x of the curve's range."""
 
     def __init__(self, curve: Curve, lower: Limit, upper: Limit) -> None:
-        self.curve, self.of_logarithm = curve, isinstance(curve, LogPdf)
+        self.curve, self.of_logarithm = curve, curve.of_logarithm
         low, high = checked_bounds(
             curve, -np.inf if callable(lower) else lower, np.inf if callable(upper) else upper
         )
         self.lower: Limit = lower if callable(lower) else low
         self.upper: Limit = upper if callable(upper) else high
+
+    __bool__ = refuse_truth
 
     @property
     def name(self) -> str:
@@ -256,109 +238,3 @@ class CurveBound(Constraint):
 
     def __repr__(self) -> str:
         return show_bounds(self.curve.formula("x"), self.lower, self.upper) + self.curve._where()
-
-
-def everywhere(
-    owner: Term, curve: Curve, region: Interval, limit: Limit, sign: int, space: Space
-) -> list[Requirement]:
-    """sign · (curve - limit) ≤ 0 on the region."""
-    order = curve.derivative
-    lower, upper = space.within(region)
-    if space.lattice and order in (1, 2) and limit == 0:
-        return _differences(curve, _lattice_points(space, region, order), sign, space.lattice)
-    if order == space.degree + 1 and order <= 2 and limit == 0 and not space.spare_degrees:
-        joints = space.joints[(space.joints > lower) & (space.joints < upper)]
-        jumps = _jumps(curve, joints, sign) if joints.size else []
-        if not space.curved:
-            return jumps
-    else:
-        jumps = []
-        require_smoothness(owner, space, order, shape=limit == 0)
-    edges = quadrature.restrict(curve_cells(space, FIRST_TAIL_CELLS), (lower, upper))
-    if lower >= upper:
-        return []
-    size = curve.size(space, 0.0 if callable(limit) else limit)
-
-    def rows(model: Model, z: Array) -> Rows:
-        bound = (
-            inputs.call(limit, space.measure.inside(z))
-            if callable(limit)
-            else np.full(z.size, limit)
-        )
-        found = curve.excess(model, z, bound)
-        found = _relieved(replace(found, size=size), space, z, order)
-        return found if sign > 0 else found.flipped()
-
-    if space.lattice:
-        points = _lattice_points(space, region, 0)
-        return [Requirement(rows, points)] if points.size else []
-    if not edges.size:
-        edges = quadrature.restrict(curve_cells(space), (lower, upper))
-    # A straight piece is worst at one of its ends.
-    count = 2 if order >= space.degree - 1 and not space.curved else POINTS_PER_CELL
-    points = cell_points(edges, count)
-    if order < space.degree:
-        points = np.append(points[:, :-1], points[-1, -1])
-    return [Requirement(rows, points.ravel(), (lower, upper)), *jumps]
-
-
-def _relieved(rows: Rows, space: Space, z: Array, order: int) -> Rows:
-    """A short cell magnifies the rounding error of a derivative, so its rows count for less."""
-    factors = np.diff(space.edges) ** order / 1e-5
-    if factors.min() >= 1:
-        return rows
-    factors = np.minimum(factors, 1)[np.searchsorted(space.edges[1:-1], z, "right")]
-    slope = rows.slope + np.zeros(z.size) if rows.slope.is_constant else rows.slope
-    return replace(rows, excess=rows.excess * factors, slope=slope * factors)
-
-
-def _jumps(curve: Curve, joints: Array, sign: int) -> list[Requirement]:
-    """One order above a spline's degree, the derivative is a point mass at each joint.
-
-    It has the sign of the jump of the spline's last derivative, under either link.
-    """
-    order = curve.derivative - 1
-
-    def rows(model: Model, z: Array) -> Rows:
-        jump = model.at(z).linear(order) - model.at(np.nextafter(z, -np.inf)).linear(order)
-        slope = curve.excess(model, z, np.zeros(z.size)).slope * model.units.scale
-        found = _relieved(Rows(jump, slope), model.space, z, order)
-        found = _relieved(found, model.space, np.nextafter(z, -np.inf), order)
-        return found if sign > 0 else found.flipped()
-
-    return [Requirement(rows, joints)]
-
-
-def _lattice_points(space: Space, region: Interval, order: int) -> Array:
-    """Those that have `order` successors in the region; far along a tail, ever fewer of them."""
-    assert space.lattice
-    first, last = space.lattice.indices(overlap(region, space.support))
-    start, stop = space.lattice.indices(tuple(space.units.user(space.edges[[0, -1]])))
-    tail = np.append(np.arange(1, 200), np.geomspace(200, 1e5, 30).round())
-    index = np.concatenate([start - tail[::-1], np.arange(start, stop + 1), stop + tail])
-    return space.units.standard(
-        space.lattice.point(index[(index >= first) & (index <= last - order)])
-    )
-
-
-def _differences(curve: Curve, points: Array, sign: int, lattice: Lattice) -> list[Requirement]:
-    """On a lattice, a shape is the sign of a difference, or of a second divided difference."""
-
-    def rows(model: Model, z: Array) -> Rows:
-        index = lattice.nearest(model.units.user(z))
-        x = [lattice.point(index + k) for k in range(curve.derivative + 1)]
-        at = [model.at(model.units.standard(each)) for each in x]
-        if curve.derivative == 1:
-            change = at[1].linear() - at[0].linear()
-        else:
-            values = [each.logpdf() if isinstance(curve, LogPdf) else each.pdf() for each in at]
-            share = (x[1] - x[0]) / (x[2] - x[0])
-            change = 2 * (values[0] * (1 - share) + values[2] * share - values[1])
-        logs = model.space.log if curve.derivative == 1 else isinstance(curve, LogPdf)
-        slope = constant(model.height)
-        if logs:
-            slope = ONE if curve.derivative == 2 else apply(EXP, -at[0].logpdf()) * model.height
-        found = Rows(change, slope)
-        return found if sign > 0 else found.flipped()
-
-    return [Requirement(rows, points)] if points.size else []

@@ -18,7 +18,7 @@ from ..grid.statistic import Statistic
 from ..inputs import show
 from ..lattice import Lattice
 from ..program.expression import Expression
-from .term import Constraint, Term
+from .term import Constraint, Term, refuse_truth
 
 Anchors = Callable[["Functional"], float]
 
@@ -191,6 +191,8 @@ class Bound(Constraint):
     def __init__(self, functional: Functional, lower: Any = -np.inf, upper: Any = np.inf) -> None:
         self.functional, self.bounds = functional, (self,)
         self.lower, self.upper = checked_bounds(functional, lower, upper)
+
+    __bool__ = refuse_truth
 
     @property
     def name(self) -> str:

@@ -12,8 +12,9 @@ from ..grid.model import Facts
 from ..grid.requirement import Requirement
 from ..grid.space import Space
 from ..inputs import show, show_interval
-from .curves import Curve, LogPdf, Pdf, Regional, everywhere
-from .term import Constraint, require_overlap
+from .curves import Curve, LogPdf, Pdf
+from .imposing import everywhere
+from .term import Constraint, Regional, require_overlap
 
 
 class _Sign(Regional, Constraint):

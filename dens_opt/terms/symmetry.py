@@ -12,8 +12,7 @@ from ..grid.model import Facts, Model
 from ..grid.requirement import Requirement, Rows, curve_cells
 from ..grid.space import Space
 from ..inputs import show, show_interval
-from .curves import Regional
-from .term import Constraint
+from .term import Constraint, Regional
 
 
 class Symmetric(Regional, Constraint):

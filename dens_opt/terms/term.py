@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from copy import copy
 from typing import Any, NoReturn, Self
 
+from .. import inputs
 from ..arrays import LINE, Array, Interval, overlap
 from ..grid.measured import Measured
 from ..grid.model import Facts
@@ -100,13 +101,6 @@ class Constraint(Term):
     bounds: tuple[Any, ...] = ()
     """The bounds on functionals that it consists of, if it does."""
 
-    def __bool__(self) -> NoReturn:
-        raise TypeError(
-            f"the constraint {self} is neither true nor false. A chain such as a <= F <= b would "
-            "lose one of its halves: write F.between(a, b), and list constraints in place of "
-            "joining them with `and`"
-        )
-
     def narrowed(self, support: Interval) -> Interval:
         """The part of the support on which this constraint lets the density be positive."""
         return support
@@ -126,6 +120,28 @@ class Constraint(Term):
         Together they allow all that this one does, and none of them allows this density.
         """
         return []
+
+
+class Regional(Term):
+    """A term that can be limited to a part of the support."""
+
+    region: Interval = LINE
+
+    def on(self, a: float, b: float) -> Self:
+        """The same, for a ≤ x ≤ b only."""
+        region = overlap(self.region, inputs.interval((a, b), f"the range of {self}"))
+        return self._with(region=inputs.interval(region, f"the range of {self}"))
+
+    def _where(self) -> str:
+        return "" if self.region == LINE else f" on {show_interval(self.region)}"
+
+
+def refuse_truth(bound: Constraint) -> NoReturn:
+    raise TypeError(
+        f"the constraint {bound} is neither true nor false. A chain such as a <= F <= b would lose "
+        "one of its halves: write F.between(a, b), and list constraints in place of joining them "
+        "with `and`"
+    )
 
 
 def require_overlap(term: Term, region: Interval, space: Space) -> None:

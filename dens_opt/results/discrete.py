@@ -1,0 +1,59 @@
+"""A fitted distribution on a lattice."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..grid.space import Space
+from ..lattice import Lattice
+from .density import Density, elementwise
+
+
+class DiscreteDensity(Density):
+    """A distribution on a lattice. `pmf` and `pdf` are the same, and zero between points."""
+
+    def pdf(self, x: Any) -> Any:
+        return np.exp(self.logpdf(x))
+
+    def logpdf(self, x: Any) -> Any:
+        lattice, density = self.lattice, super().logpdf
+
+        def on_points(x: Array) -> Array:
+            nearest = lattice.point(lattice.nearest(np.nan_to_num(x)))
+            values = density(np.where(lattice.holds(np.nan_to_num(x)), nearest, np.inf))
+            return np.where(np.isnan(x), np.nan, values)
+
+        return elementwise(x, on_points)
+
+    pmf, logpmf = pdf, logpdf
+
+    @property
+    def lattice(self) -> Lattice:
+        assert self._space.lattice
+        return self._space.lattice
+
+    def hazard(self, x: Any) -> Any:
+        """P(X = x) / P(X ≥ x)."""
+        with np.errstate(invalid="ignore"):
+            return np.exp(self.logpdf(x) - np.logaddexp(self.logpdf(x), self.logsf(x)))
+
+    @np.errstate(all="ignore")
+    def mode(self) -> float:
+        z = self._space.measure.rule(self._model().edges)[0]
+        return float(self._point(z[self._space.evaluate(self._coefficients, z).argmax()]))
+
+    def _quantile(self, below: Array, above: Array) -> Array:
+        x = super()._quantile(below, above)
+        finite = np.isfinite(x)
+        x[finite] = self._point(self._units.standard(x[finite]))
+        return x
+
+    def _point(self, z: Array) -> Array:
+        lattice = self.lattice
+        index = lattice.nearest(self._units.user(z))
+        return lattice.point(np.clip(index, *lattice.indices(self.support())))
+
+
+def density_of(space: Space, coefficients: Array, edges: Array) -> Density:
+    return (DiscreteDensity if space.lattice else Density)(space, coefficients, edges)

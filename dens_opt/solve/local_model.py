@@ -1,0 +1,137 @@
+"""A program round one point: its values there, and the quadratic model of a step."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+
+from ..arrays import Array, Matrix, dense, stack
+from ..program.point import Point
+from ..program.program import Program
+from .quadratic import Method, Quadratic
+
+
+class Iterate:
+    """The program at some coefficients, scaled to mass 1. `cost` is minus the objective."""
+
+    def __init__(self, program: Program, coefficients: Array) -> None:
+        mass = program.mass(coefficients)
+        self.program, self.coefficients = program, program.normalize(coefficients, mass)
+        # Steps keep the mass to first order, so a large miss says the model has been left behind.
+        self.trusted = abs(mass - 1) < 0.5
+        self.point = Point(self.coefficients)
+        self.cost = -float(self.point.value(program.objective)[0])
+        self.rows = np.concatenate([self.point.value(c.expression) for c in program.conditions])
+        self.violation = float(np.where(program.equalities, np.abs(self.rows), self.rows).max())
+
+    def merit(self, price: float) -> float:
+        return self.cost + price * self.violation if self.trusted else np.inf
+
+    @cached_property
+    def gradient(self) -> Array:
+        return -dense(self.point.jacobian(self.program.objective))[0]
+
+    @cached_property
+    def jacobian(self) -> Matrix:
+        """Of the conditions, and then of the arguments that must stay positive, negated."""
+        rows = [self.point.jacobian(c.expression) for c in self.program.conditions]
+        return stack(rows + [-self.point.jacobian(a) for a in self.program.positives])
+
+    @cached_property
+    def room(self) -> Array:
+        """No argument of a logarithm may fall more than tenfold in one step."""
+        values = [self.point.value(argument) for argument in self.program.positives]
+        return 0.9 * np.maximum(np.concatenate([np.empty(0), *values]), 0)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    step: Array
+    multipliers: Array
+    """Of the conditions, and then of the limits on falling."""
+    shortfall: float = 0.0
+    """The violation that the model expects to remain."""
+
+
+class LocalModel:
+    """The quadratic model round one iterate."""
+
+    def __init__(
+        self, here: Iterate, hessian: Array, multipliers: Array, damping: float, method: Method
+    ) -> None:
+        self.here, self.method = here, method
+        extent = 1 + np.abs(here.coefficients)
+        # A coefficient may move by about its own size, divided by the damping.
+        force = np.abs(here.gradient) + np.abs(dense(here.jacobian[:1])[0]) + 1e-9 / extent
+        force[force.size - here.program.auxiliary :] += 1e-2
+        self.metric = force / extent
+        hessian = hessian + np.diag(damping * self.metric + 1e-14 * np.abs(hessian.diagonal()))
+        self.equalities = np.append(here.program.equalities, np.zeros(here.room.size, bool))
+        self.binding = self.equalities | (multipliers > 0)
+        firm = np.flatnonzero(self.binding[: here.rows.size])
+        self.hessian, self.gradient = _convexified(hessian, self.metric, here, firm)
+
+    def propose(self, rows: Array, price: float, most: float) -> Proposal | None:
+        """The step that satisfies the linearized conditions, if it is worth at most `most`."""
+        limits = np.append(-rows, self.here.room)
+        problem = Quadratic(
+            self.hessian, self.gradient, self.here.jacobian, limits, self.equalities, self.binding
+        )
+        found = problem.solve(self.method, self.metric)
+        if found and np.abs(found[1][: rows.size][self.here.program.curved]).sum() <= most:
+            return Proposal(*found)
+        return self._elastic(problem, price)
+
+    def _elastic(self, problem: Quadratic, price: float) -> Proposal | None:
+        """Minimize the model plus price · t, with every elastic row allowed to miss by t."""
+        elastic = np.append(self.here.program.elastic, np.zeros(self.here.room.size, bool))
+        twins = np.flatnonzero(elastic & problem.equalities)
+        rows = stack([problem.rows, -problem.rows[twins], np.zeros((1, problem.gradient.size))])
+        gives = -np.concatenate([elastic, np.ones(twins.size + 1)])[:, None]
+        join = np.hstack if isinstance(rows, np.ndarray) else sparse.hstack
+        hessian = np.pad(problem.hessian / price, (0, 1))
+        hessian[-1, -1] = 1e-3 / max(self.here.violation, 1e-3)
+        added = np.zeros(twins.size + 1, bool)
+        found = Quadratic(
+            hessian,
+            np.append(problem.gradient / price, 1),
+            join([rows, gives]),
+            np.concatenate([problem.limits, -problem.limits[twins], [0]]),
+            np.append(problem.equalities & ~elastic, added),
+            np.append(problem.binding, added),
+        ).solve(self.method, np.append(self.metric, 1))
+        if found is None:
+            return None
+        multipliers, count = price * found[1], problem.limits.size
+        multipliers[twins] -= multipliers[count:-1]
+        return Proposal(found[0][:-1], multipliers[:count], max(float(found[0][-1]), 0))
+
+
+def _convexified(
+    hessian: Array, metric: Array, here: Iterate, binding: Array
+) -> tuple[Array, Array]:
+    """A positive definite Hessian and its gradient, with the same step where that is possible.
+
+    Stiffening the directions that binding rows fix anyway changes no step, and near a strict
+    optimum it is enough. Further away, negative curvature is mirrored.
+    """
+    if not lapack.dpotrf(hessian)[1]:
+        return hessian, here.gradient
+    scales = np.sqrt(np.abs(hessian.diagonal()) + metric)
+    scaled = hessian / scales / scales[:, None]
+    rows = dense(here.jacobian[binding]) / scales
+    norms = np.linalg.norm(rows, axis=1) + 1e-300
+    misses = np.where(here.program.equalities, here.rows, np.maximum(here.rows, 0))
+    rows, misses = rows / norms[:, None], misses[binding] / norms
+    for stiffness in (1.0, 30.0, 1e3):
+        stiff = scaled + stiffness * rows.T @ rows
+        if here.violation < 1e-3 and not lapack.dpotrf(stiff)[1]:
+            gradient = here.gradient + stiffness * scales * (misses @ rows)
+            return stiff * scales * scales[:, None], gradient
+    values, vectors = np.linalg.eigh(scaled)
+    mirrored = (vectors * np.maximum(np.abs(values), 1e-8)) @ vectors.T
+    return mirrored * scales * scales[:, None], here.gradient

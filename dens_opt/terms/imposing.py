@@ -1,0 +1,135 @@
+"""A bound at every x, as rows at points: of a derivative, of its jumps, or of differences."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import inputs
+from ..arrays import Array, Interval, overlap
+from ..grid import quadrature
+from ..grid.local import ONE
+from ..grid.model import Model
+from ..grid.peaks import cell_points
+from ..grid.requirement import Requirement, Rows, curve_cells
+from ..grid.space import Space
+from ..lattice import Lattice
+from ..program.expression import apply, constant
+from ..program.integrands import EXP
+from .term import Term, require_smoothness
+
+if TYPE_CHECKING:
+    from .curves import Curve
+
+POINTS_PER_CELL = 9
+FIRST_TAIL_CELLS = 4
+Limit = float | Callable[..., Any]
+
+
+def everywhere(
+    owner: Term, curve: Curve, region: Interval, limit: Limit, sign: int, space: Space
+) -> list[Requirement]:
+    """sign · (curve - limit) ≤ 0 on the region."""
+    order = curve.derivative
+    lower, upper = space.within(region)
+    if space.lattice and order in (1, 2) and limit == 0:
+        return _differences(curve, _lattice_points(space, region, order), sign, space.lattice)
+    if order == space.degree + 1 and order <= 2 and limit == 0 and not space.spare_degrees:
+        joints = space.joints[(space.joints > lower) & (space.joints < upper)]
+        jumps = _jumps(curve, joints, sign) if joints.size else []
+        if not space.curved:
+            return jumps
+    else:
+        jumps = []
+        require_smoothness(owner, space, order, shape=limit == 0)
+    edges = quadrature.restrict(curve_cells(space, FIRST_TAIL_CELLS), (lower, upper))
+    if lower >= upper:
+        return []
+    size = curve.size(space, 0.0 if callable(limit) else limit)
+
+    def rows(model: Model, z: Array) -> Rows:
+        bound = (
+            inputs.call(limit, space.measure.inside(z))
+            if callable(limit)
+            else np.full(z.size, limit)
+        )
+        found = curve.excess(model, z, bound)
+        found = _relieved(replace(found, size=size), space, z, order)
+        return found if sign > 0 else found.flipped()
+
+    if space.lattice:
+        points = _lattice_points(space, region, 0)
+        return [Requirement(rows, points)] if points.size else []
+    if not edges.size:
+        edges = quadrature.restrict(curve_cells(space), (lower, upper))
+    # A straight piece is worst at one of its ends.
+    count = 2 if order >= space.degree - 1 and not space.curved else POINTS_PER_CELL
+    points = cell_points(edges, count)
+    if order < space.degree:
+        points = np.append(points[:, :-1], points[-1, -1])
+    return [Requirement(rows, points.ravel(), (lower, upper)), *jumps]
+
+
+def _relieved(rows: Rows, space: Space, z: Array, order: int) -> Rows:
+    """A short cell magnifies the rounding error of a derivative, so its rows count for less."""
+    factors = np.diff(space.edges) ** order / 1e-5
+    if factors.min() >= 1:
+        return rows
+    factors = np.minimum(factors, 1)[np.searchsorted(space.edges[1:-1], z, "right")]
+    slope = rows.slope + np.zeros(z.size) if rows.slope.is_constant else rows.slope
+    return replace(rows, excess=rows.excess * factors, slope=slope * factors)
+
+
+def _jumps(curve: Curve, joints: Array, sign: int) -> list[Requirement]:
+    """One order above a spline's degree, the derivative is a point mass at each joint.
+
+    It has the sign of the jump of the spline's last derivative, under either link.
+    """
+    order = curve.derivative - 1
+
+    def rows(model: Model, z: Array) -> Rows:
+        jump = model.at(z).linear(order) - model.at(np.nextafter(z, -np.inf)).linear(order)
+        slope = curve.excess(model, z, np.zeros(z.size)).slope * model.units.scale
+        found = _relieved(Rows(jump, slope), model.space, z, order)
+        found = _relieved(found, model.space, np.nextafter(z, -np.inf), order)
+        return found if sign > 0 else found.flipped()
+
+    return [Requirement(rows, joints)]
+
+
+def _lattice_points(space: Space, region: Interval, order: int) -> Array:
+    """Those that have `order` successors in the region; far along a tail, ever fewer of them."""
+    assert space.lattice
+    first, last = space.lattice.indices(overlap(region, space.support))
+    start, stop = space.lattice.indices(tuple(space.units.user(space.edges[[0, -1]])))
+    tail = np.append(np.arange(1, 200), np.geomspace(200, 1e5, 30).round())
+    index = np.concatenate([start - tail[::-1], np.arange(start, stop + 1), stop + tail])
+    return space.units.standard(
+        space.lattice.point(index[(index >= first) & (index <= last - order)])
+    )
+
+
+def _differences(curve: Curve, points: Array, sign: int, lattice: Lattice) -> list[Requirement]:
+    """On a lattice, a shape is the sign of a difference, or of a second divided difference."""
+
+    def rows(model: Model, z: Array) -> Rows:
+        index = lattice.nearest(model.units.user(z))
+        x = [lattice.point(index + k) for k in range(curve.derivative + 1)]
+        at = [model.at(model.units.standard(each)) for each in x]
+        if curve.derivative == 1:
+            change = at[1].linear() - at[0].linear()
+        else:
+            values = [each.logpdf() if curve.of_logarithm else each.pdf() for each in at]
+            share = (x[1] - x[0]) / (x[2] - x[0])
+            change = 2 * (values[0] * (1 - share) + values[2] * share - values[1])
+        logs = model.space.log if curve.derivative == 1 else curve.of_logarithm
+        slope = constant(model.height)
+        if logs:
+            slope = ONE if curve.derivative == 2 else apply(EXP, -at[0].logpdf()) * model.height
+        found = Rows(change, slope)
+        return found if sign > 0 else found.flipped()
+
+    return [Requirement(rows, points)] if points.size else []

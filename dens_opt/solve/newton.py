@@ -85,8 +85,8 @@ def _steps(program: Program, start: Array, previous: Solution | None, method: Me
         if not program.resolves(there.coefficients):
             return replace(state, beyond=there.coefficients)
         # Rounding can block the last digits; what has been reached then is judged by the check.
-        blocked = share < 1e-3 and change <= 1e-8 and there.violation <= 100 * FEASIBLE
-        if blocked or (settled and there.violation <= FEASIBLE):
+        blocked = share < 1e-2 and change <= 1e-8 and there.violation <= 100 * FEASIBLE
+        if blocked or (settled and share == 1 and there.violation <= FEASIBLE):
             return replace(
                 state,
                 outcome=Outcome.SOLVED,
@@ -125,7 +125,7 @@ def _line_search(
     """The first point along the step that gains a little of `gain`, and its share of the step."""
     here, step = model.here, proposal.step
     merit = here.merit(price)
-    noise = 1e-14 * (1 + abs(merit)) + 1e-13 * price
+    noise = 1e-14 * (1 + abs(merit)) + (FEASIBLE if gain < 0 else 1e-13) * price
     for share in 0.4 ** np.arange(20):
         there = Iterate(here.program, here.coefficients + share * step)
         target = merit - share * min(1e-2 * gain, gain) + noise

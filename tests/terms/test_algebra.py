@@ -70,7 +70,6 @@ def test_a_chained_comparison_points_to_between(term):
         lambda: MEAN + "1",
         lambda: MEAN <= "1",
         lambda: (MEAN <= 1) and (SQUARE <= 1),
-        lambda: do.Decreasing() and do.Convex(),
     ],
 )
 def test_an_operation_with_no_meaning_is_a_type_error(make):
@@ -132,3 +131,7 @@ def test_a_bound_and_a_penalty_at_its_price_give_the_same_fit(basis):
 def test_any_functional_is_an_objective(objective, best):
     fit = do.Problem(do.Spline(cells=6), objective, [SUPPORT, do.Decreasing()]).solve()
     assert fit.value == approx(best, abs=1e-6)
+
+
+def test_an_optional_shape_can_be_tested_with_if():
+    assert [str(shape) for shape in (do.Decreasing(), None) if shape] == ["h decreasing"]

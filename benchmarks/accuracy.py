@@ -69,7 +69,8 @@ close(output)
 
 
 def score(truth, pdf):
-    errors = truth.errors(pdf)
+    with np.errstate(all="ignore"):
+        errors = truth.errors(pdf)
     return list(errors) if np.isfinite(errors).all() else None
 
 

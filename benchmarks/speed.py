@@ -17,7 +17,7 @@ SIZES, LARGEST_IN_R, SAMPLES = (100, 1000, 10_000, 100_000, 1_000_000), 100_000,
 SCRIPT = """
 library(logspline)
 samples <- matrix(readBin("input", "double", {n} * {count}), {n})
-invisible(logspline(samples[1:100, 1]))
+for (i in 1:5) logspline(samples[1:100, 1])  # warm up
 seconds <- apply(samples, 2, function(x) {{
     start <- Sys.time()
     logspline(x)

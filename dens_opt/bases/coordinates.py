@@ -111,6 +111,12 @@ class CoordinateSpace(Space):
     def other_starts(self) -> list[Array]:
         return self._inner.other_starts()
 
+    def widths(self, z: Array) -> Array:
+        if not self._singular:
+            return super().widths(z)
+        to_ends = np.abs(self._regular(z, 1)[:, None] - self.domain).min(axis=1)
+        return np.minimum(super().widths(z), to_ends / 10)
+
     def design(self, z: Array, derivative: int = 0) -> Matrix:
         y, factors = self._chain(z, derivative)
         first, *rest = (scale_rows(f, self._inner.design(y, k)) for k, f in factors.items())
@@ -125,10 +131,10 @@ class CoordinateSpace(Space):
         return sum(values, self.offset(z, derivative))
 
     def _regular(self, z: Array, derivative: int) -> Array:
-        """Off the ends, where T is singular; far enough for a derivative to keep some digits."""
+        """Off the ends, where T is singular; far enough that no derivative overflows."""
         if not self._singular:
             return z
-        gap = 1e-5 if derivative else 1e-300
+        gap = 1e-40 if derivative else 1e-300
         lower, upper = self.domain
         return np.clip(
             z,

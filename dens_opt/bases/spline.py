@@ -96,7 +96,7 @@ class Spline(_Piecewise):
         elif self.cells or data.size < 2:
             inner = self._equal_knots(span)
         else:
-            inner = _graded(self._edges(self._data_knots(data, 4), span))
+            inner = graded(self._edges(self._data_knots(data, 4), span))
         units = Units(span[0], (span[1] - span[0]) / 4)
         return SplineSpace(self._edges(inner, span), self.degree, False, units)
 
@@ -109,7 +109,7 @@ class Spline(_Piecewise):
         return (float(lower), float(upper)) if enclosed and lower < upper else None
 
 
-def _graded(edges: Array) -> Array:
+def graded(edges: Array) -> Array:
     """More knots, until no cell is over four times its neighbour: a polynomial cannot decay."""
     for _ in range(40):
         widths = np.diff(edges)

@@ -55,6 +55,10 @@ class Space(ABC):
         """The relative rounding error of the density, where it is more than a few digits."""
         return 0.0
 
+    def widths(self, z: Array) -> Array:
+        """The distance over which the functions change, at each z."""
+        return np.diff(self.edges)[np.searchsorted(self.edges[1:-1], z, "right")]
+
     def other_starts(self) -> list[Array]:
         """Where a local search may begin if it gets nowhere from `start`."""
         return []

@@ -10,17 +10,12 @@ from ..arrays import Array, Interval
 from ..bases.coordinates import Coordinate
 from ..grid.measure import Units
 from .evidence import Evidence
-from .family import PINNED, Family
+from .family import Family
 from .posterior import modes
+from .priors import priors
 
-# The prior. Slopes and bends are of the log density, in standard deviations of the coordinate.
-SLOPE, BEND, BEND_MEAN = 1.5, 0.4, -0.35
-POWER, POWER_MEAN = 1.5, 1.5
-POLE = 2.0  # nats that a density must earn before it may be infinite at an end
-WIGGLES = {3: (0.0, 1.0, 3.0, 10.0, 40.0), 2: (0.0, 1.0, 3.0, 12.0), 1: (0.0, 0.7)}
-"""For each order of derivative, its sizes."""
-ORDER_COST = {3: 0.0, 2: -0.5, 1: -0.5}
-WIGGLE_COST = 0.8
+# In nats of prior weight.
+POLE = 2.0  # what a density must earn before it may be infinite at an end
 COORDINATE_COST = {"identity": 0.0, "asinh": 0.5, "log": 0.3, "logit": 1.0, "shifted": 1.0}
 NEAR = 2.0  # ranges of the data, within which an end of the support shapes the density
 
@@ -57,8 +52,10 @@ class Average:
         fits, best = [], -np.inf
         for name, coordinate, ends in _coordinates(limits, self.near):
             family = Family(coordinate, ends, tuple(limits), data, cells)
-            precisions, means, starts, scores, wiggles = _priors(family, -COORDINATE_COST[name])
+            precisions, means, starts, scores, wiggles = priors(family)
+            scores -= COORDINATE_COST[name]
             coefficients, scores = modes(family, precisions, means, starts, scores, best)
+            scores[~family.resolves(coefficients)] = -np.inf
             scores -= POLE * (coefficients[:, -2:] < -0.05).any(axis=1)
             fits.append((family, coefficients, scores, wiggles))
             best = max(best, scores.max())
@@ -118,37 +115,3 @@ def _coordinates(limits: Array, near: Array) -> list[tuple[str, Coordinate, list
         if abs(end) < 3:
             return [*found, ("shifted", Coordinate("log", 2 * end, -end), [end])]
     return [*found, ("asinh", Coordinate("asinh"), [])]
-
-
-def _priors(family: Family, score: float) -> tuple[Array, Array, Array, Array, Array]:
-    """Precisions, means, starting points, log prior weights and wiggles."""
-    rows, polynomials = family.trend()
-    closed = family.knots[[0, -1]] == family.range
-    slope = 0.0 if closed[0] == closed[1] else -1.0 if closed[0] else 1.0
-    found = []
-    for order in [order for order in WIGGLES if order + closed.sum() >= 3 or order == 2]:
-        roughness = family.roughness(order)
-        spreads = np.array([1, SLOPE, BEND])[:order]
-        trend = rows[:order].T @ (rows[:order] / spreads[:, None] ** 2)
-        mean = polynomials @ ([0, slope * (order == 2), BEND_MEAN * (order == 3)])
-        start = polynomials @ [0, 0, -0.5 * (not closed.any())] if order == 3 else mean
-        for step, wiggle in enumerate(WIGGLES[order]):
-            if order == 2 and not closed.any():
-                if not wiggle:
-                    continue
-                start = polynomials @ [0, 0, -0.25]
-            precision = trend + roughness * (
-                wiggle**-2 if wiggle else PINNED / np.abs(roughness).max() * 1e3
-            )
-            for free in {0, len(family.ends)}:
-                powers = np.where(np.arange(2) < free, POWER**-2, PINNED)
-                extra = np.append(np.zeros(len(mean) - 2), POWER_MEAN * (np.arange(2) < free))
-                cost = ORDER_COST[order] + WIGGLE_COST * step
-                diagonal = np.append(np.zeros(len(mean) - 2), powers)
-                found.append(
-                    (precision + np.diag(diagonal), mean + extra, start, score - cost, wiggle)
-                )
-    precisions, means, starts, scores, wiggles = (
-        np.array(part) for part in zip(*found, strict=True)
-    )
-    return precisions, means, starts, scores, wiggles

@@ -72,7 +72,9 @@ def _untied(x: Array, counts: Array, size: float) -> tuple[Array, Array, float]:
     usual = median_filter(counts, 5, mode="mirror")
     heaps = np.flatnonzero((counts > 1.5 * usual + 3 * np.sqrt(usual)) & (counts >= 4))
     top, (second, first) = int(counts.argmax()), np.sort(counts)[-2:]
-    if first >= max(0.05 * size, 10) and first > 8 * second:
+    # Very coarse rounding also piles up one value, but leaves the rest piled up next to it.
+    beside = counts[max(top - 1, 0) : top + 2].sum() - first
+    if first >= max(0.05 * size, 10, 8 * second) and beside < (counts.sum() - first) / 2:
         raise ValueError(
             f"{first / size:.0%} of the data are exactly {show(x[top])}: a point mass, which no "
             f"density describes. Estimate the density of the other values, x[x != {show(x[top])}], "

@@ -7,12 +7,12 @@ from scipy.interpolate import BSpline
 
 from ..arrays import Array, Interval
 from ..bases.coordinates import Coordinate
+from ..bases.spline import graded
 from ..grid import quadrature
 from .evidence import MAX_INTERVALS, Evidence
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 RULE = (_NODES + 1) / 2, _WEIGHTS / 2
-PINNED = 1e7  # a precision that holds a coefficient at its prior mean
 
 # Distances are in standard deviations of the data's coordinate.
 PAD = 1.5  # of the knots beyond the data; from there the log density goes on straight
@@ -49,11 +49,13 @@ class Family:
         # Knots follow the data where they are dense, and never leave a long stretch bare.
         sites = np.concatenate([span[:1], y, span[1:]])
         shares = np.concatenate([[0], (counts.cumsum() - counts / 2) / counts.sum(), [1]])
-        places = np.linspace(span[0], span[1], 200)
-        mixed = np.interp(places, sites, shares) + np.linspace(0, 1.5, places.size)
-        self.knots = np.interp(np.linspace(0, 2.5, cells + 1), mixed, places)
+        places = np.union1d(np.linspace(span[0], span[1], 50), y)
+        # Rounded data would draw all the knots to their few values.
+        shares = shares if data.x.size else np.interp(sites, span, [0, 1])
+        mixed = np.interp(places, sites, shares) + 1.5 * (places - span[0]) / np.ptp(span)
+        self.knots = graded(np.interp(np.linspace(0, 2.5, cells + 1), mixed, places))
         self.spline = BSpline.construct_fast(
-            np.pad(self.knots, 3, mode="edge"), np.eye(cells + 3), 3
+            np.pad(self.knots, 3, mode="edge"), np.eye(self.knots.size + 2), 3
         )
         self.edges = self._edges()
         self.nodes, self.weights = quadrature.rule(self.edges, RULE)
@@ -69,11 +71,11 @@ class Family:
     def _edges(self) -> Array:
         knots = self.knots
         edges = np.concatenate([knots[0] - TAIL, knots, knots[-1] + TAIL]).clip(*self.range)
-        graded = [
+        near_ends = [
             end + np.sign(-end) * np.diff(knots).mean() * EDGE
             for end in self._y(np.array(self.ends))
         ]
-        return np.unique(np.concatenate([edges, *graded]).clip(*self.range))
+        return np.unique(np.concatenate([edges, *near_ends]).clip(*self.range))
 
     def _design(self, y: Array) -> Array:
         inside = y.clip(self.knots[0], self.knots[-1])
@@ -117,6 +119,12 @@ class Family:
         rows = np.pad(self.spline(y, order), ((0, 0), (0, 2)))
         return rows.T @ (weights[:, None] * rows)
 
+    def unevenness(self) -> Array:
+        """The matrix of Σ (second differences of the coefficients)², whatever the cells' widths."""
+        size = self.knots.size + 2
+        rows = np.diff(np.eye(size, size + 2), 2, axis=0)
+        return rows.T @ rows
+
     def trend(self) -> tuple[Array, Array]:
         """Rows that give the spline's level, slope and bend near the data; and the reverse."""
         y, weights = quadrature.rule(self.knots, RULE)
@@ -129,6 +137,11 @@ class Family:
             [np.ones(a.size), (a + b + c) / 3, (a * b + a * c + b * c) / 3]
         )
         return np.pad(rows, ((0, 0), (0, 2))), np.pad(polynomials, ((0, 2), (0, 0)))
+
+    def resolves(self, coefficients: Array) -> Array:
+        """For each normalized row, whether a second rule finds mass 1 too."""
+        y, weights = quadrature.rule(self.edges)
+        return np.abs(np.exp(coefficients @ self._design(y).T) @ weights - 1) < 0.1
 
     def pdf(self, coefficients: Array, x: Array) -> Array:
         """A row for each normalized row of coefficients."""

@@ -16,7 +16,7 @@ from ..problem import Problem
 from ..results.fit import Fit
 from ..results.plot import plot_density
 from ..results.summary import Text, aligned
-from ..searches.smoothing import Pilot
+from ..searches.smoothing import Pilot, open_terms_of
 from ..terms.likelihood import LogLikelihood
 from ..terms.moments import Mean
 from ..terms.statement import Statement
@@ -56,7 +56,8 @@ class Estimate(Fit):
         ]
         rows = [("constraint", "cost in nats", "disagreement")]
         for constraint in self.problem.constraints:
-            with suppress(ValueError, ConvergenceError):  # A Support has no cost.
+            # A Support has no cost, and a single value has no fit without its constraints.
+            with suppress(ValueError, ConvergenceError, UnboundedError):
                 cost = self.disagreement(constraint)
                 rows.append(
                     (
@@ -117,6 +118,9 @@ def estimate(data: Any, *constraints: Constraint) -> Estimate:
     else:
         ground = [c for c in statement.constraints if isinstance(c, Support)]
         smooth = Fit.of(Statement(likelihood, [Support(*support)]), pilot.projected(support))
+        # The pilot has the automatic smoothness already, so an open bound takes the pilot's value.
+        bounds = {term: smooth.evaluate(term.functional) for term in open_terms_of(statement)}
+        constraints = statement.filled(bounds).constraints
         problem = Problem(
             _mirrored(pilot.basis, statement), LogLikelihood(smooth.density), constraints
         )
@@ -162,6 +166,7 @@ def _from_one_value(statement: Statement, known: Array) -> Fit:
 def _choices(pilot: Pilot) -> dict[str, str]:
     shares = sorted(pilot.average.coordinate_shares().items(), key=lambda item: -item[1])
     choices = {
+        "pilot": "Y, an average of log splines, which is projected onto the constraints",
         "coordinates": ", ".join(f"{name} {share:.0%}" for name, share in shares if share >= 0.005),
         "smoothing": f"{pilot.average.rigid_share():.0%} of the pilot is parametric, the rest "
         "splines",

@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from ..arrays import Array, Interval
 from ..bases.basis import Basis
 from ..bases.coordinates import Coordinate
-from ..bases.spline import LogSpline
+from ..bases.spline import LogSpline, graded
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..grid import quadrature
 from ..grid.measured import Measured
@@ -48,13 +48,12 @@ class Pilot:
             )
         evidence = Evidence.of(likelihood, support, lattice)
         average = Average(evidence, support)
-        shares = average.coordinate_shares()
-        heavy = shares.get("log", 0) + shares.get("asinh", 0) > 0.3 and not average.near.all()
+        shares, (x, cdf) = average.coordinate_shares(), average.table()
+        heavy = shares.get("log", 0) + shares.get("asinh", 0) > 0.5 and _has_long_tail(x, cdf)
         # No power tail is log-concave, or keeps a bound on the bend of its logarithm.
         heavy &= not any(term.of_logarithm for term in statement.walk()) and not lattice
         units = average.units
         coordinate = Coordinate("asinh" if heavy else "identity", units.origin, units.scale)
-        x, cdf = average.table()
         knots = _knots(coordinate, x, cdf, support, average.near, evidence)
         basis = LogSpline(
             knots=knots, span=(knots[0], knots[-1]), coordinate=coordinate if heavy else None
@@ -85,6 +84,13 @@ class Pilot:
         return search(Discretization.first(space, statement), None)
 
 
+def _has_long_tail(x: Array, cdf: Array) -> bool:
+    """In an exponential tail, each tenfold fall takes the same distance."""
+    tails = np.array([1e-1, 1e-2, 1e-3, 1e-4])
+    steps = np.abs(np.diff(np.interp([tails, 1 - tails], cdf, x), axis=1))
+    return bool((steps[:, 2] > 2 * steps[:, 0]).any())
+
+
 def _knots(
     coordinate: Coordinate, x: Array, cdf: Array, support: Interval, near: Array, evidence: Evidence
 ) -> Array:
@@ -97,8 +103,12 @@ def _knots(
     measures = np.array([p, np.log(p / (1 - p)), y])
     mixed = ((measures - measures[:, :1]) / np.ptp(measures, axis=1, keepdims=True)).mean(axis=0)
     cells = int(np.clip(7 * evidence.size**0.2, 14, 56))
-    inner = coordinate.inverse(np.interp(np.linspace(0, 1, cells + 1)[1:-1], mixed, y))
+    inner = coordinate.inverse(graded(np.interp(np.linspace(0, 1, cells + 1), mixed, y))[1:-1])
     return np.concatenate([[lower], inner, [upper]])
+
+
+def open_terms_of(statement: Statement) -> list[OpenPenalty | OpenBound]:
+    return [term for term in statement.walk() if isinstance(term, OpenPenalty | OpenBound)]
 
 
 def filled(basis: Basis, statement: Statement) -> Statement:
@@ -106,7 +116,7 @@ def filled(basis: Basis, statement: Statement) -> Statement:
 
     Several are chosen in turn, each with the others as they stand.
     """
-    open_terms = [term for term in statement.walk() if isinstance(term, OpenPenalty | OpenBound)]
+    open_terms = open_terms_of(statement)
     if not open_terms:
         return statement
     likelihoods = [t for t in statement.walk() if isinstance(t, LogLikelihood) and not t.truth]

@@ -75,10 +75,8 @@ def everywhere(
 
 def _relieved(rows: Rows, space: Space, z: Array, order: int) -> Rows:
     """A short cell magnifies the rounding error of a derivative, so its rows count for less."""
-    factors = np.diff(space.edges) ** order / 1e-5
-    if factors.min() >= 1:
+    if not order or (factors := np.minimum(space.widths(z) ** order / 1e-5, 1)).min() == 1:
         return rows
-    factors = np.minimum(factors, 1)[np.searchsorted(space.edges[1:-1], z, "right")]
     slope = rows.slope + np.zeros(z.size) if rows.slope.is_constant else rows.slope
     return replace(rows, excess=rows.excess * factors, slope=slope * factors)
 
@@ -129,7 +127,9 @@ def _differences(curve: Curve, points: Array, sign: int, lattice: Lattice) -> li
         slope = constant(model.height)
         if logs:
             slope = ONE if curve.derivative == 2 else apply(EXP, -at[0].logpdf()) * model.height
-        found = Rows(change, slope)
+        # Far along a tail a difference is mostly rounding, and the nearer ones decide it anyway.
+        beyond = np.abs(z - z.clip(*model.space.edges[[0, -1]])) * model.height
+        found = Rows(change / (1 + beyond**2), (slope + np.zeros(z.size)) / (1 + beyond**2))
         return found if sign > 0 else found.flipped()
 
     return [Requirement(rows, points)] if points.size else []

@@ -24,7 +24,7 @@ LAYERS = [
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}
 
 
-@pytest.mark.parametrize("name", RANK)
+@pytest.mark.parametrize("name", sorted(RANK))
 def test_a_layer_imports_no_later_one(name):
     for path in [*ROOT.glob(f"{name}.py"), *ROOT.glob(f"{name}/*.py")]:
         depth = len(path.relative_to(ROOT).parts)

@@ -72,6 +72,11 @@ class Measured(Model):
         edges, cells = self._adapt(lambda z: integrand(self.at(z)).offset, edges, limits == LINE)
         return constant(self._total(integrand, limits, coarse, edges, cells))
 
+    def integral_everywhere(self, integrand: Pointwise) -> Expression:
+        far = np.union1d(self.edges, quadrature.with_tails(self.space.edges, self.space.domain))
+        edges, cells = self._adapt(lambda z: integrand(self.at(z)).offset, far)
+        return constant(self._total(integrand, LINE, far, edges, cells))
+
     def _total(
         self, integrand: Pointwise, limits: Interval, coarse: Array, edges: Array, cells: Array
     ) -> float:

@@ -102,6 +102,10 @@ class Model(ABC):
         z, weights = self.measure.rule(self.edges)
         return float(np.average(z, weights=weights * self.space.pdf(self.coefficients, z)))
 
+    def integral_everywhere(self, integrand: Pointwise) -> Expression:
+        """∫ integrand dz, for one that may live on where the density has died out."""
+        return self.integral(integrand)
+
     def cdf(self, z: Array) -> Expression:
         return self.probabilities(np.full(z.size, -np.inf), z)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from .priors import priors
 # In nats of prior weight.
 POLE = 2.0  # what a density must earn before it may be infinite at an end
 COORDINATE_COST = {"identity": 0.0, "asinh": 0.5, "log": 0.3, "logit": 1.0, "shifted": 1.0}
+CELLS = 5
 NEAR = 2.0  # ranges of the data, within which an end of the support shapes the density
 
 
@@ -48,7 +50,7 @@ class Average:
         )
         x = data.outline()[0]
         self.near = np.abs(limits - x[[0, -1]]) <= NEAR * max(np.ptp(x), 1) * (1 + 5 / data.size)
-        cells = int(np.clip(5 * data.size**0.22, 8, 40))
+        cells = int(np.clip(CELLS * data.size**0.22, 8, 40))
         fits, best = [], -np.inf
         for name, coordinate, ends in _coordinates(limits, self.near):
             family = Family(coordinate, ends, tuple(limits), data, cells)
@@ -56,7 +58,8 @@ class Average:
             scores -= COORDINATE_COST[name]
             coefficients, scores = modes(family, precisions, means, starts, scores, best)
             scores[~family.resolves(coefficients)] = -np.inf
-            scores -= POLE * (coefficients[:, -2:] < -0.05).any(axis=1)
+            # Within an interval nothing shows a pole, so rounding may not pass for one.
+            scores[(coefficients[:, -2:] < -0.05).any(axis=1)] -= POLE if data.x.size else np.inf
             fits.append((family, coefficients, scores, wiggles))
             best = max(best, scores.max())
         total = sum(np.exp(scores - best).sum() for _, _, scores, _ in fits)
@@ -71,6 +74,7 @@ class Average:
         parts = [m.shares @ m.family.pdf(m.coefficients, z) for m in self.members]
         return np.sum(parts, axis=0) / self.units.scale
 
+    @cached_property
     def table(self) -> tuple[Array, Array]:
         """Increasing values of x, and the distribution function at each."""
         tables = []

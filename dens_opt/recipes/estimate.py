@@ -110,7 +110,7 @@ def estimate(data: Any, *constraints: Constraint) -> Estimate:
         masses = np.diff(
             np.interp(
                 lattice.border(lattice.nearest(points[0]) + np.arange(-1, points.size)),
-                *pilot.average.table(),
+                *pilot.average.table,
             )
         )
         kept = masses > 1e-6 * masses.max()

@@ -48,13 +48,13 @@ class Pilot:
             )
         evidence = Evidence.of(likelihood, support, lattice)
         average = Average(evidence, support)
-        shares, (x, cdf) = average.coordinate_shares(), average.table()
+        shares, (x, cdf) = average.coordinate_shares(), average.table
         heavy = shares.get("log", 0) + shares.get("asinh", 0) > 0.5 and _has_long_tail(x, cdf)
         # No power tail is log-concave, or keeps a bound on the bend of its logarithm.
         heavy &= not any(term.of_logarithm for term in statement.walk()) and not lattice
         units = average.units
         coordinate = Coordinate("asinh" if heavy else "identity", units.origin, units.scale)
-        knots = _knots(coordinate, x, cdf, support, average.near, evidence)
+        knots = _knots(coordinate, average, support, evidence.size)
         basis = LogSpline(
             knots=knots, span=(knots[0], knots[-1]), coordinate=coordinate if heavy else None
         )
@@ -91,18 +91,21 @@ def _has_long_tail(x: Array, cdf: Array) -> bool:
     return bool((steps[:, 2] > 2 * steps[:, 0]).any())
 
 
-def _knots(
-    coordinate: Coordinate, x: Array, cdf: Array, support: Interval, near: Array, evidence: Evidence
-) -> Array:
-    """Spread by mass, by its log odds and by distance, so that bulk, tails and valleys get some."""
-    tail = min(1e-3, 0.5 / evidence.size)
+def _knots(coordinate: Coordinate, average: Average, support: Interval, size: float) -> Array:
+    """Spread by mass, its log odds, distance and bend, so that bulk, tails and valleys get some."""
+    (x, cdf), near = average.table, average.near
+    tail = min(1e-3, 0.5 / size)
     lower, upper = np.where(near, support, np.interp([tail, 1 - tail], cdf, x))
     inside = (x > lower) & (x < upper)
     y = coordinate.forward(np.concatenate([[lower], x[inside], [upper]]))
     p = np.concatenate([[0], cdf[inside], [1]]).clip(tail, 1 - tail)
-    measures = np.array([p, np.log(p / (1 - p)), y])
+    pdf = average.pdf(coordinate.inverse(y[1:-1])) + 1e-300
+    slopes = np.diff(np.log(pdf)) / np.maximum(np.diff(y[1:-1]), 1e-300)
+    turns = np.sqrt(np.abs(np.diff(slopes)) * (y[3:-1] - y[1:-3])) * (pdf[1:-1] / pdf.max()) ** 0.1
+    bends = np.pad(np.nan_to_num(turns, posinf=0), 2).cumsum() + 1e-3 * p
+    measures = np.array([p, np.log(p / (1 - p)), y, bends])
     mixed = ((measures - measures[:, :1]) / np.ptp(measures, axis=1, keepdims=True)).mean(axis=0)
-    cells = int(np.clip(7 * evidence.size**0.2, 14, 56))
+    cells = int(np.clip(7 * size**0.2, 14, 56))
     inner = coordinate.inverse(graded(np.interp(np.linspace(0, 1, cells + 1), mixed, y))[1:-1])
     return np.concatenate([[lower], inner, [upper]])
 

@@ -58,7 +58,9 @@ class LogLikelihood(Functional):
         total, shift = constant(0.0), np.log(model.height)
         if truth := self.truth:
             return (
-                model.integral(lambda at: _weighted(at.logpdf(), truth.pdf(at.x) * model.height))
+                model.integral_everywhere(
+                    lambda at: _weighted(at.logpdf(), truth.pdf(at.x) * model.height)
+                )
                 - shift
             )
         if self.observations is not None:

@@ -99,14 +99,17 @@ def _knots(coordinate: Coordinate, average: Average, support: Interval, size: fl
     inside = (x > lower) & (x < upper)
     y = coordinate.forward(np.concatenate([[lower], x[inside], [upper]]))
     p = np.concatenate([[0], cdf[inside], [1]]).clip(tail, 1 - tail)
-    pdf = average.pdf(coordinate.inverse(y[1:-1])) + 1e-300
-    slopes = np.diff(np.log(pdf)) / np.maximum(np.diff(y[1:-1]), 1e-300)
-    turns = np.sqrt(np.abs(np.diff(slopes)) * (y[3:-1] - y[1:-3])) * (pdf[1:-1] / pdf.max()) ** 0.1
-    bends = np.pad(np.nan_to_num(turns, posinf=0), 2).cumsum() + 1e-3 * p
-    measures = np.array([p, np.log(p / (1 - p)), y, bends])
+    measures = np.array([p, np.log(p / (1 - p)), y])
     mixed = ((measures - measures[:, :1]) / np.ptp(measures, axis=1, keepdims=True)).mean(axis=0)
+    even = np.linspace(0, 1, 121)
+    y = np.interp(even, mixed, y)
+    middles = (y[1:] + y[:-1]) / 2
+    pdf = average.pdf(coordinate.inverse(middles)) + 1e-300
+    turns = np.abs(np.diff(np.diff(np.log(pdf)) / np.diff(middles))) * np.diff(y)[1:-1]
+    bends = np.append(0, np.pad(np.sqrt(turns + 1e-4) * (pdf[1:-1] / pdf.max()) ** 0.1, 1).cumsum())
     cells = int(np.clip(7 * size**0.2, 14, 56))
-    inner = coordinate.inverse(graded(np.interp(np.linspace(0, 1, cells + 1), mixed, y))[1:-1])
+    shares = 0.7 * even + 0.3 * bends / bends[-1]
+    inner = coordinate.inverse(graded(np.interp(np.linspace(0, 1, cells + 1), shares, y))[1:-1])
     return np.concatenate([[lower], inner, [upper]])
 
 

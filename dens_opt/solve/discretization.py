@@ -24,7 +24,7 @@ from ..terms.functional import Functional
 from ..terms.statement import Statement
 from ..terms.term import Constraint, Term
 
-LEAST_CELLS = 24
+LEAST_CELLS = 12
 ROUNDING = 1e-12
 WORTH_ADDING = TOLERANCE / 1000
 CLUSTER = 48  # points

@@ -332,3 +332,12 @@ def test_the_problem_solved_again_gives_the_same_fit(x, known):
     again, at = fit.problem.solve(), fit.density.ppf(LEVELS)
     assert again.density.pdf(at) == approx(fit.density.pdf(at), rel=1e-4)
     assert again.value == approx(fit.value, abs=1e-6)
+
+
+@cases("seed", range(12))
+@cases("truth", [stats.gamma(0.3), stats.expon(), stats.pareto(1)], ids=["pole", "light", "heavy"])
+def test_a_trace_of_a_far_tail_in_the_pilot_does_not_move_the_bulk(truth, seed):
+    x = truth.rvs([2, 5, 25][seed % 3], random_state=np.random.default_rng(seed))
+    density = do.estimate(x, do.Support(*truth.support())).density
+    assert density.cdf(x.max()) > 0.4
+    assert density.cdf(x.min()) < 0.6

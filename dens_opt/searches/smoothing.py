@@ -48,8 +48,10 @@ class Pilot:
             )
         evidence = Evidence.of(likelihood, support, lattice)
         average = Average(evidence, support)
-        shares, (x, cdf) = average.coordinate_shares(), average.table
-        heavy = shares.get("log", 0) + shares.get("asinh", 0) > 0.5 and _has_long_tail(x, cdf)
+        x, cdf = average.table
+        # With few data the average keeps a trace of every tail, which is no reason to adopt one.
+        believed = average.coordinate_shares().get("identity", 0) < 0.5 or evidence.size >= 200
+        heavy = believed and _has_long_tail(x, cdf)
         # No power tail is log-concave, or keeps a bound on the bend of its logarithm.
         heavy &= not any(term.of_logarithm for term in statement.walk()) and not lattice
         units = average.units
@@ -58,10 +60,11 @@ class Pilot:
         basis = LogSpline(
             knots=knots, span=(knots[0], knots[-1]), coordinate=coordinate if heavy else None
         )
-        beyond = np.interp(np.append(tail := np.geomspace(1e-9, 1e-3, 7), 1 - tail), cdf, x)
-        y, weights = quadrature.rule(
-            coordinate.forward(np.union1d(knots, beyond.clip(*support))), RULE
-        )
+        y, tail = coordinate.forward(knots), np.geomspace(1e-9, 1e-3, 7)
+        beyond = coordinate.forward(np.interp(np.append(tail, 1 - tail), cdf, x).clip(*support))
+        # A trace of mass much further out would decide a whole tail of the projection.
+        beyond = beyond.clip(y[0] - np.ptp(y), y[-1] + np.ptp(y))
+        y, weights = quadrature.rule(np.union1d(y, beyond), RULE)
         nodes = coordinate.inverse(y)
         weights *= average.pdf(nodes) / np.exp(coordinate.log_slope(nodes))
         # A trace of weight everywhere keeps every cell's fit finite.

@@ -12,7 +12,7 @@ from ..arrays import LINE, Array, Interval
 from ..grid.model import Facts, Model
 from ..grid.statistic import UNIT, Opaque, Power, Statistic
 from ..inputs import raised, show
-from ..program.expression import Expression, apply
+from ..program.expression import Expression, apply, constant
 from ..program.integrands import SQUARE
 from .functional import Anchors, Functional
 
@@ -131,6 +131,8 @@ class Variance(Functional):
         centre = model.centre
         mean = model.expectation(lambda at: at.z - centre)
         spread = model.expectation(lambda at: (at.z - centre) ** 2)
+        if spread.is_constant and not np.isfinite(spread.offset[0]):
+            return constant(np.inf)
         return replace(spread - apply(SQUARE, mean), unit=spread.unit) * model.units.scale**2
 
     def statistic(self, anchors: Anchors) -> Statistic:

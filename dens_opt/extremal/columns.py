@@ -114,7 +114,12 @@ class Columns:
     def _columns(self, family: Family, t: Array) -> Array:
         """Mass, objective and bounded functions. A far component is scaled down to a direction."""
         columns = np.vstack([np.ones(t.size), family.means(self._functions, t, self.edges)])
-        return columns if self._shaped_lattice else columns / np.abs(columns).max(axis=0)
+        if self._shaped_lattice:
+            return columns
+        columns /= np.abs(columns).max(axis=0)
+        # HiGHS drops entries under 1e-9. A bounded objective must vanish with the mass, not after.
+        columns[1, (columns[0] < 2e-9) & (np.abs(columns[1]) < 1e-7)] = 0
+        return columns
 
     @property
     def _shaped_lattice(self) -> bool:

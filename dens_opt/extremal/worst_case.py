@@ -85,7 +85,10 @@ def worst_case(statement: Statement, sign: int) -> Extreme:
             exact,
         )
 
-    found = best(known, unknown, True)
+    # With nothing to maximize, any distribution that a rough solve finds is an answer.
+    nothing = isinstance(objective, Sum) and not objective.terms
+    if not (nothing and (found := best(known, unknown, False)).feasible):
+        found = best(known, unknown, True)
     certificate = found.certificate and found.certificate * abs(weight) + sign * shift
     return replace(found, value=found.value * abs(weight) + sign * shift, certificate=certificate)
 

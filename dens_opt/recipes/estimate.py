@@ -16,6 +16,7 @@ from ..problem import Problem
 from ..results.fit import Fit
 from ..results.plot import plot_density
 from ..results.summary import Text, aligned
+from ..searches.dispatch import mirrored
 from ..searches.smoothing import Pilot, open_terms_of
 from ..terms.likelihood import LogLikelihood
 from ..terms.moments import Mean
@@ -122,7 +123,7 @@ def estimate(data: Any, *constraints: Constraint) -> Estimate:
         bounds = {term: smooth.evaluate(term.functional) for term in open_terms_of(statement)}
         constraints = statement.filled(bounds).constraints
         problem = Problem(
-            _mirrored(pilot.basis, statement), LogLikelihood(smooth.density), constraints
+            _symmetric(pilot.basis, statement), LogLikelihood(smooth.density), constraints
         )
         fit = (
             problem.solve()
@@ -136,13 +137,13 @@ def _estimate(fit: Fit, *more: Any) -> Estimate:
     return Estimate(*(getattr(fit, each.name) for each in fields(Fit)), *more)
 
 
-def _mirrored(basis: LogSpline, statement: Statement) -> LogSpline:
+def _symmetric(basis: LogSpline, statement: Statement) -> LogSpline:
     """Under symmetry the knots and the coordinate must be symmetric too."""
     if (center := statement.facts().center) is None:
         return basis
     distances = np.sort(np.abs(basis.knots - center))[::-2]
     distances = distances[distances > 1e-3 * np.median(distances)]
-    knots = np.concatenate([center - distances, center + distances]).clip(*statement.support())
+    knots = mirrored(center + distances, center).clip(*statement.support())
     coordinate = basis.coordinate and replace(basis.coordinate, origin=center)
     return LogSpline(knots=knots, span=(knots.min(), knots.max()), coordinate=coordinate)
 

@@ -7,14 +7,17 @@ import numpy as np
 from ..arrays import Array
 from ..bases.basis import Basis, Setting
 from ..bases.spline import LogSpline, Spline
-from ..errors import ConvergenceError, InfeasibleError
+from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..problem import Problem
 from ..results.density import Density
 from ..results.fit import Fit
+from ..searches.dispatch import best_result, mirrored
+from ..searches.failure import explained
+from ..solve import conflict
 from ..terms.moment_problem import moment_bounds
 from ..terms.statement import Statement
 
-CELLS = (16, 32, 64, 128, 256)
+CELLS = (16, 32, 64, 128)
 SETTLED = 1e-6
 
 
@@ -23,20 +26,21 @@ def settle(statement: Statement, pilot: Density | None) -> Fit:
 
     The last change in value is added to the result's gap.
     """
+    anywhere = conflict.feasibility(statement)
+    if anywhere is not None and not anywhere.feasible:
+        raise conflict.no_distribution(statement)
     best: Fit | None = None
     for cells in CELLS:
-        problem = Problem(
-            _basis(statement, pilot, cells), statement.objective, statement.constraints
-        )
+        basis = _basis(statement, pilot, cells)
+        problem = Problem(basis, statement.objective, statement.constraints)
         try:
-            fit = problem.solve()
-        except (InfeasibleError, ConvergenceError) as error:
-            hopeless = isinstance(error, InfeasibleError) and error.certificate is not None
-            if best is None and (hopeless or cells >= CELLS[2]):
-                raise
-            if best is None:
-                continue
-            break
+            fit = Fit.of(problem, best_result(basis, problem, None))
+        except (InfeasibleError, UnboundedError, ConvergenceError) as error:
+            if best is not None and not isinstance(error, UnboundedError):
+                break
+            if cells > CELLS[0] or isinstance(error, UnboundedError):
+                raise explained(basis, problem, error) from None
+            continue
         change = np.inf if best is None else abs(fit.value - best.value)
         better = fit if best is None or fit.value > best.value else best
         best, pilot = replace(better, gap=fit.gap + change), fit.density
@@ -69,9 +73,12 @@ def _basis(statement: Statement, pilot: Density | None, cells: int) -> Basis:
         # Half of the knots follow the mass.
         x = np.linspace(lower, upper, 2001)
         knots = np.interp(np.linspace(0, 2, cells + 1), pilot.cdf(x) + np.linspace(0, 1, x.size), x)
-    return kind(
-        knots=_with_breaks(knots[1:-1], statement, (upper - lower) / cells), span=(lower, upper)
-    )
+    knots = _with_breaks(knots[1:-1], statement, (upper - lower) / cells)
+    if (center := statement.facts().center) is not None:
+        radius = min(max(center - lower, upper - center), support[1] - center)
+        lower, upper = center - radius, center + radius
+        knots = mirrored(knots[knots > center + 1e-3 * radius / cells], center)
+    return kind(knots=knots, span=(lower, upper))
 
 
 def _with_breaks(knots: Array, statement: Statement, width: float) -> Array:

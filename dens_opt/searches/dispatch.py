@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from ..arrays import Array
 from ..bases.basis import Basis, Setting
 from ..bases.fourier import CosineSpace, Fourier
 from ..bases.spline import LogSpline, Spline
@@ -53,11 +54,12 @@ def setting_of(statement: Statement) -> Setting:
         data = np.union1d(data, outline.clip(*support))
     landmarks = statement.all_landmarks() if data.size < 2 else np.empty(0)
     if center is not None:
-        data, landmarks = (_mirrored(x, center).clip(*support) for x in (data, landmarks))
+        data, landmarks = (mirrored(x, center).clip(*support) for x in (data, landmarks))
     return Setting(support, data, landmarks, statement.lattice())
 
 
-def _mirrored(x: np.ndarray, center: float) -> np.ndarray:
+def mirrored(x: Array, center: float) -> Array:
+    """x with its mirror image, in order, without the near twins that rounding makes."""
     distances = np.unique(np.abs(x - center))
     distinct = distances[np.diff(distances, prepend=-1) > 1e-9 * distances.max(initial=0)]
     return np.union1d(center - distinct, center + distinct)

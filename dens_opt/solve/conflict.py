@@ -145,7 +145,8 @@ def _minimal(constraints: Constraints, optimum: Optimum) -> list[Constraint]:
 def _reaches(conflict: Constraints, optimum: Optimum) -> list[str]:
     """How far a bound would have to move, if the others stay."""
     lines = []
-    for bound in [each for each in conflict if isinstance(each, Bound)][-MAX_EXPLAINED:]:
+    count = 1 if any(each.is_union for each in conflict) else MAX_EXPLAINED  # Searches are slow.
+    for bound in [each for each in conflict if isinstance(each, Bound)][-count:]:
         rest = [other for other in conflict if other is not bound]
         for sign, wanted, word in (
             (1, bound.lower, "reach at most"),

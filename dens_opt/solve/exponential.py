@@ -208,9 +208,9 @@ class _Solver:
         if not (missing * far[:, top] <= 0).all() and self.feasible():
             raise UnboundedError(
                 f"the supremum {round(found.entropy, 9) + 0:.7g} of the entropy is not attained: "
-                f"the density that meets the other constraints has E {bound.statistic} = "
-                f"{round(value / size, 9) * size + 0:.7g}, and the rest is made up by ever less "
-                "mass, ever further out. State a finite Support, or bound a higher moment"
+                f"the density that meets the other constraints misses that on E {bound.statistic}, "
+                "and the rest is made up by ever less mass, ever further out. State a finite "
+                "Support, or bound a higher moment"
             )
         return None
 

@@ -26,7 +26,7 @@ MAX_SEARCHED = 2
 SEARCH_MARGIN = 1e-6  # relative; more than a search can leave
 
 
-def worst_case(statement: Statement, sign: int) -> Extreme:
+def worst_case(statement: Statement, sign: int, most_searched: int = MAX_SEARCHED) -> Extreme:
     """The supremum of sign · objective.
 
     The linear program needs the mode, and any anchors, to be known. Those that are not are
@@ -48,9 +48,9 @@ def worst_case(statement: Statement, sign: int) -> Extreme:
     unknown: list[tuple[object, Interval]] = [(anchor, region.support) for anchor in anchors]
     if region.modes:
         unknown.append((MODE, region.modes))
-    if sum(lower < upper for _, (lower, upper) in unknown) > MAX_SEARCHED:
+    if sum(lower < upper for _, (lower, upper) in unknown) > most_searched:
         raise ValueError(
-            f"bounds can search for at most {MAX_SEARCHED} unknowns among the mode, the mean "
+            f"bounds can search for at most {most_searched} unknowns among the mode, the mean "
             "under a variance and the quantile under a tail mean: state one of them"
         )
 

@@ -47,7 +47,8 @@ def no_distribution(statement: Statement) -> InfeasibleError:
     ground = _supports(statement) + _prior_support(statement)
 
     def optimum(objective: Functional, constraints: Constraints) -> float:
-        found = worst_case(Statement(objective, [*ground, *constraints]), 1)
+        # A search within a search is too slow for an explanation, which then does without it.
+        found = worst_case(Statement(objective, [*ground, *constraints]), 1, most_searched=1)
         if not found.feasible:
             raise InfeasibleError("")
         return found.value

@@ -159,11 +159,8 @@ class LogSpline(_Piecewise):
             return self._in_x(setting)
         coordinate, data = self.coordinate, setting.data
         if isinstance(coordinate, str):
-            low, centre, high = (
-                data[np.arange(1, 4) * data.size // 4]
-                if data.size > 3
-                else np.linspace(*setting.extent(), 3)
-            )
+            marks = data if data.size > 3 else np.array(setting.extent())
+            low, centre, high = np.quantile(marks, [0.25, 0.5, 0.75])
             coordinate = Coordinate.fitting(
                 coordinate, setting.support, float(centre), float(high - low) / 1.35
             )
@@ -172,7 +169,6 @@ class LogSpline(_Piecewise):
             y = coordinate.forward(np.clip(x, *setting.support))
             return y[np.isfinite(y)]
 
-        some = np.union1d(data[:: 1 + data.size // 10_000], data[-1:])
         support = tuple(coordinate.forward(np.array(setting.support)).tolist())
         if data.size and not np.isfinite(coordinate.log_slope(data[[0, -1]])).all():
             raise ValueError(
@@ -184,7 +180,7 @@ class LogSpline(_Piecewise):
             coordinate=None,
             knots=None if self.knots is None else forward(self.knots),
             span=self.span and tuple(forward(self.span)),
-        )._in_x(Setting(support, forward(some), forward(setting.landmarks)))
+        )._in_x(Setting(support, forward(data), forward(setting.landmarks)))
         return CoordinateSpace(inner, coordinate, setting.support)
 
     def _in_x(self, setting: Setting) -> Space:

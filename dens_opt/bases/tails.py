@@ -74,7 +74,7 @@ class TailedSpace(Space):
         """The points in a tail, the derivatives of 1, t and t²/2 there, and the side of each."""
         outside = ((z < self._ends[0]) | (z > self._ends[1])).nonzero()[0]
         side = (z[outside] > self._ends[0]).astype(int)
-        t = z[outside] - self._ends[side]
+        t = (z[outside] - self._ends[side]).clip(-1e150, 1e150)  # so that its square is finite
         powers = np.zeros((derivative + 3, t.size))
         powers[derivative], powers[derivative + 1], powers[derivative + 2] = 1, t, t * t / 2
         return outside, powers[:3], side

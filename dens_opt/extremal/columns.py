@@ -60,6 +60,7 @@ class Columns:
         bounds: Sequence[MomentBound],
         mode: float | None,
         far: float = FAR,
+        wide: bool = False,
     ) -> None:
         self.region, self.mode, self.far = region, mode, far
         self.statistics = [objective, *(bound.statistic for bound in bounds)]
@@ -78,6 +79,8 @@ class Columns:
         limits = np.reshape([(bound.lower, bound.upper) for bound in bounds], (-1, 2))
         self.limits = (limits - self.levels[1:, None]) / self.spreads[1:, None]
         self.edges = self._edges()
+        if wide:  # Coarser, but no value of the objective dwarfs the mass.
+            self.spreads[0] = max(self.spreads[0], np.abs(self._raw(self.edges)[0]).max() / 1e4)
         self.families = [f for f in region.families(mode) if self._cells(f).size]
 
     def _raw(self, x: Array) -> Array:
@@ -268,6 +271,10 @@ def supremum(
     columns = partial(Columns, region, objective, bounds, mode)
     first = columns()
     found = first.solve()
+    if found.value == np.inf and np.isfinite(region.support).all():
+        columns = partial(columns, wide=True)
+        first = columns()
+        found = first.solve()
     price = PRICE
     if objective.terms and not (found.feasible and found.value < np.inf):
         # Where missing a bound pays, the result says nothing of whether it can be met.
@@ -278,7 +285,7 @@ def supremum(
     if not found.feasible or np.isinf(found.value) or not (found.remote or first.opaque):
         return found
     further = columns(FAR**2).solve(price=price).value
-    if further > found.value + 1e-3 * first.spreads[0]:
+    if further > found.value + 1e-3 * (first.spreads[0] + abs(found.value - first.levels[0])):
         return Extreme(np.inf)
     found = replace(found, value=max(found.value, further))
     if not found.remote:

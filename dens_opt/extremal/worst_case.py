@@ -119,8 +119,13 @@ def _search(
             seen[x] = solve(x, exact)
         return -score(seen[x])
 
+    near = np.abs(grid - np.mean(region.core)) <= 5 * region.scale
     rough = [solve(x, False) for x in grid]
     scores = np.array([score(each) for each in rough])
+    # How much the value varies; unlike its size, that does not grow with an offset of x.
+    variety = (
+        np.ptp(central) if (central := scores[(np.abs(scores) < 1e100) & near]).size else np.inf
+    )
     padded = np.pad(scores, 1, constant_values=-np.inf)
     tops = np.flatnonzero((scores > padded[:-2]) & (scores >= padded[2:]))
     tops = tops[np.argsort(-scores[tops])][: 3 if exact else 1]
@@ -140,7 +145,9 @@ def _search(
                 close_in(end)
 
     for top in tops[scores[tops] >= scores.max() - 0.2 * abs(scores.max())]:
-        level = np.flatnonzero(np.abs(scores - scores[top]) <= 1e-7 * abs(scores[top]) + 1e-9)
+        level = np.flatnonzero(
+            np.abs(scores - scores[top]) <= 1e-7 * min(abs(scores[top]), variety) + 1e-9
+        )
         if level.size > 3 and rough[top].feasible:  # A plateau has no peak to find.
             loss(grid[level[level.size // 2]])
         elif loss(grid[top]) > -1e100:
@@ -157,9 +164,9 @@ def _search(
             if still_rising and found.value > region.scale
             else replace(found, distribution=None)
         )
-    return replace(
-        found, value=found.value + SEARCH_MARGIN * np.nan_to_num(abs(found.value), posinf=0)
-    )
+    spread = max((abs(e.value - found.value) for e in seen.values() if e.feasible), default=0)
+    margin = SEARCH_MARGIN * min(abs(found.value), max(spread, variety))
+    return replace(found, value=found.value + margin) if np.isfinite(found.value) else found
 
 
 def _quantile(solve: Solve, p: float, way: int, region: Region, exact: bool) -> Extreme:

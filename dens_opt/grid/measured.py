@@ -90,10 +90,11 @@ class Measured(Model):
             return float(cells.sum())
         outer = coarse[[1, -2]]
         last = np.array([cells[edges[1:] <= outer[0]].sum(), cells[edges[:-1] >= outer[1]].sum()])
-        # What has not died out where the density has, or at the largest z, never will.
+        # Some integrands have not died out where the density has, or at the largest z.
         undying = open_ends & (np.abs(last) > 1e-7 * max(sizes.sum(), 1e-6))
         undying &= np.abs(integrand(self.at(edges[[0, -1]])).offset) > 1e-200
-        return float(cells.sum() + (last[undying] * np.inf).sum())
+        remainders = [_remainder(edges, cells, side) for side in (0, 1) if undying[side]]
+        return float(cells.sum() + sum(remainders))
 
     def expectation(self, g: Callable[[Local], Array], limits: Interval = LINE) -> Expression:
         def weighted(at: Local) -> Expression:
@@ -165,3 +166,14 @@ class Measured(Model):
         lower, _ = cumulative.tails(self.space, self.coefficients, self.grid.edges)
         z = lower.quantile(np.array([p]))
         return float((self.units.standard(self.measure.inside(z)) if self.space.lattice else z)[0])
+
+
+def _remainder(edges: Array, cells: Array, side: int) -> float:
+    """Beyond the last cell: a geometric series if the integrand falls as a power, else infinite."""
+    shares = (edges[1:] + edges[:-1]) / (2 * edges[-side])
+    last, before, first = (
+        cells[(shares > 4.0**-k) & (shares < 4.0 ** (1 - k))].sum() for k in (1, 2, 3)
+    )
+    ratio = last / before
+    power = 0 < ratio < 1 - 1e-6 and abs(ratio * first / before - 1) < 1e-3
+    return float(last * ratio / (1 - ratio) if power else last * np.inf)

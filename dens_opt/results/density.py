@@ -60,8 +60,16 @@ class Density:
 
     def hazard(self, x: Any) -> Any:
         """pdf / sf."""
-        with np.errstate(invalid="ignore"):
-            return np.exp(self.logpdf(x) - self.logsf(x))
+        with np.errstate(all="ignore"):
+            logsf, scale = self.logsf(x), self._units.scale
+            # Far out both logarithms are too large to subtract, and the ratio is the log's slope.
+            far = (logsf < -1e8) & (logsf > -np.inf) & self._space.log
+            slope = (
+                self._at(x, lambda z: self._model().at(z).logpdf(1).offset, 0, 0)
+                if far.any()
+                else 0
+            )
+            return np.where(far, -slope / scale, np.exp(self.logpdf(x) - logsf))[()]
 
     def ppf(self, q: Any) -> Any:
         """The inverse of `cdf`; NaN outside [0, 1], as in SciPy."""

@@ -35,9 +35,14 @@ def infeasible(discretization: Discretization, solution: Solution) -> Infeasible
 
 
 def raise_if_impossible(discretization: Discretization) -> None:
-    """A row that is infinite from the start, such as a zero of an exponential."""
+    """A row that no coefficients can mend: a zero of an exponential, or mass off the support."""
     for each, rows in zip(discretization.imposed, discretization.rows, strict=True):
-        if each.owner is not None and (rows.excess.offset == np.inf).any():
+        excess = rows.excess.offset
+        if rows.excess.is_constant:
+            broken = (np.abs(excess) if each.requirement.equality else excess) > 1e-12 * rows.size
+        else:
+            broken = excess == np.inf
+        if each.owner is not None and broken.any():
             raise InfeasibleError("", [discretization.constraints[each.owner]])
 
 

@@ -88,6 +88,11 @@ class Dual:
         design, offset = self._second_rule
         return bool(abs(np.exp(design @ variables[: self.size] + offset).sum() - 1) < 1e-2)
 
+    def log_width(self, coefficients: Array) -> float:
+        """The density's own entropy, which unlike that relative to a prior tells of a collapse."""
+        logs = self.design @ coefficients + self.offset
+        return -float(np.exp(logs) @ np.maximum(logs - np.log(self.weights), -1e300))
+
     def solve(self, multipliers: Array) -> Solution:
         """From the current density, whose multipliers these are."""
         start = np.append(self.start, np.zeros(self.extra))
@@ -95,4 +100,5 @@ class Dual:
             np.abs(multipliers[self.two_sided]) * np.ptp(self.limits[self.two_sided], axis=1) / 2
         )
         start[0] -= (self.design @ self.start + self.offset).max()
-        return newton(self.program, start)
+        # The moments miss by the root of what the value does.
+        return newton(self.program, start, precision=1e-16)

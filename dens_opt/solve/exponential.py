@@ -28,7 +28,7 @@ from .dual import Dual
 MAX_ROUNDS = 80
 TOLERANCE = 1e-9
 FAR = 1e12  # cores
-COLLAPSING, COLLAPSED = -7.0, -20.0  # entropies, in standard units, on the way to a point mass
+COLLAPSING, COLLAPSED = -7.0, -20.0  # log widths, in standard units, on the way to a point mass
 
 
 @dataclass(frozen=True)
@@ -88,16 +88,17 @@ class _Solver:
             multipliers = -dual.to_raw @ solution.coefficients
             logs = partial(space.evaluate, coefficients)
             entropy = -float(dual.gain @ solution.coefficients)
+            width = dual.log_width(coefficients)
             if solution.beyond is not None:
                 edges = space.measure.adapt(
                     partial(space.pdf, solution.beyond[: dual.size]), edges, noise=1e-6
                 )[0]
-                if entropy > COLLAPSING:
+                if width > COLLAPSING:
                     continue
             if solution.outcome is not Outcome.SOLVED:
                 if not self.feasible():
                     raise InfeasibleError("no distribution meets the bounds")
-                if entropy > COLLAPSED and solution.outcome is Outcome.UNFINISHED:
+                if width > COLLAPSED and solution.outcome is Outcome.UNFINISHED:
                     continue
                 # The stretch is too short to hold any density that meets the bounds.
                 if (wider := self._wider(edges)).size == edges.size or np.ptp(edges) > 1e6:
@@ -131,7 +132,7 @@ class _Solver:
             z, weights = raw.measure.rule(edges)
             if not np.exp(logs(z)) @ weights < 10:
                 logs, multipliers = raw.offset, 0 * multipliers
-        if entropy <= COLLAPSING:
+        if width <= COLLAPSING:
             raise InfeasibleError("the density collapses to atoms")
         raise ConvergenceError(
             "the exponential family could not be solved to full precision. The moments lie very "

@@ -32,9 +32,10 @@ def newton(
     start: Array,
     previous: Solution | None = None,
     method: Method = fastest,
+    precision: float = CONVERGED,
 ) -> Solution:
-    """Solve from `start`, reusing what `previous` learnt on a coarser grid."""
-    found = _steps(lifted(program, start.size), start, previous, method)
+    """Solve to `precision` in value, reusing what `previous` learnt on a coarser grid."""
+    found = _steps(lifted(program, start.size), start, previous, method, precision)
     return replace(
         found,
         coefficients=found.coefficients[: start.size],
@@ -43,14 +44,16 @@ def newton(
     )
 
 
-def _steps(program: Program, start: Array, previous: Solution | None, method: Method) -> Solution:
+def _steps(
+    program: Program, start: Array, previous: Solution | None, method: Method, precision: float
+) -> Solution:
     here = Iterate(program, program.normalize(start, program.mass(start)))
     multipliers, count = _first_multipliers(here), here.rows.size
     state = Solution(Outcome.UNFINISHED, here.coefficients, multipliers[:count])
     hessian, price, damping, share = None, 10.0, 1e-2, 1.0
     if previous is not None and previous.hessian is not None and not program.auxiliary:
         hessian, price, damping = previous.hessian, previous.price, previous.damping
-    earlier = 1e-300
+    earlier = np.inf
     limit = GROWTH * max(np.abs(start).max(), 10)
     for _ in range(MAX_STEPS):
         if hessian is None:
@@ -78,10 +81,15 @@ def _steps(program: Program, start: Array, previous: Solution | None, method: Me
         if giving_way and price >= MAX_PRICE and progress < 1e-4 * here.violation:
             return replace(state, outcome=Outcome.INFEASIBLE)
         # Once convergence is quadratic, this step is known to leave less than is worth another.
-        left = change * min(30 * change / earlier, 1) if damping < 1e-4 and share == 1 else change
-        settled = left * max(damping, 1) <= CONVERGED and not giving_way
+        quadratic = damping < 1e-4 and share == 1 and earlier < np.inf
+        left = change * min(30 * change / earlier, 1) if quadratic else change
+        # Two negligible steps in a row show that rounding allows no more precision.
+        small = left <= precision or max(change, earlier) <= CONVERGED
+        settled = small and left * max(damping, 1) <= CONVERGED and not giving_way
         earlier = change + 1e-300
-        there, share = _line_search(model, proposal, price, -CONVERGED if settled else gain)
+        there, share = _line_search(
+            model, proposal, price, -CONVERGED if settled or change <= CONVERGED else gain
+        )
         if not program.resolves(there.coefficients):
             return replace(state, beyond=there.coefficients)
         # Rounding can block the last digits; what has been reached then is judged by the check.

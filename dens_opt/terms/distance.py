@@ -111,6 +111,9 @@ class _Comparison:
         return norm(roots, self._squares_beyond()) / np.sqrt(self.model.height)
 
     def sup(self) -> Expression:
+        ends = np.array([end for end in self.reference.support if np.isfinite(end)])
+        if ends.size and (self.reference.logpdf(ends) == np.inf).any():
+            return constant(np.inf)
         tops = [peaks(self.reference.pdf, edges, 0, 1e-12, 1e-9)[1] for edges in self._beyond()]
         least = np.concatenate([[0], *tops]).max() * self.model.height
         return self.model.supremum(self.term, self._difference, least) / self.model.height

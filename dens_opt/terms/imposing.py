@@ -35,6 +35,16 @@ def everywhere(
     """sign · (curve - limit) ≤ 0 on the region."""
     order = curve.derivative
     lower, upper = space.within(region)
+    if (
+        space.curved
+        and curve.of_logarithm
+        and (order, sign, limit) == (2, 1, 0)
+        and np.isinf(upper - lower)
+    ):
+        raise ValueError(
+            f"{owner.name} means nothing in a {space.description}, whose tails are never "
+            "log-concave: use LogSpline() without a coordinate"
+        )
     if space.lattice and order in (1, 2) and limit == 0:
         return _differences(curve, _lattice_points(space, region, order), sign, space.lattice)
     if order == space.degree + 1 and order <= 2 and limit == 0 and not space.spare_degrees:

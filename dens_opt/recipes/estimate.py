@@ -12,6 +12,7 @@ from ..arrays import Array
 from ..bases.spline import LogSpline
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..inputs import show
+from ..lattice import Lattice
 from ..problem import Problem
 from ..results.fit import Fit
 from ..results.plot import plot_density
@@ -92,45 +93,41 @@ def estimate(data: Any, *constraints: Constraint) -> Estimate:
     if likelihood.truth:
         raise TypeError("estimate takes observations or a Sample, not a distribution")
     statement = Statement(likelihood, constraints)
-    support, lattice = statement.support(), statement.lattice()
-    known = np.union1d(
-        statement.data()[[0, -1] if statement.data().size else []], statement.outline()
-    )
-    if (
-        np.unique(np.append(known, [end for end in support if np.isfinite(end)])).size < 2
-        and not lattice
-    ):
-        return _estimate(
-            _from_one_value(statement, known), {"pilot": "none: one value"}, likelihood, 1
-        )
+    exact, ends = statement.data(), np.array(statement.support())
+    seen = np.union1d(np.append(exact[:1], exact[-1:]), statement.outline())
+    lattice = statement.lattice()
+    if np.union1d(seen, ends[np.isfinite(ends)]).size < 2 and not lattice:
+        fit = _from_one_value(statement, seen)
+        return _estimate(fit, {"pilot": "none: one value"}, likelihood, 1)
     pilot = Pilot.of(likelihood, statement)
-    if lattice:
-        points = lattice.points(
-            np.clip(pilot.x[[0, -1]] + lattice.spacing * np.array([-1, 1]), *support)
-        )
-        masses = np.diff(
-            np.interp(
-                lattice.border(lattice.nearest(points[0]) + np.arange(-1, points.size)),
-                *pilot.average.table,
-            )
-        )
-        kept = masses > 1e-6 * masses.max()
-        fit = Problem(LogSpline(), LogLikelihood(points[kept], masses[kept]), constraints).solve()
-    else:
-        ground = [c for c in statement.constraints if isinstance(c, Support)]
-        smooth = Fit.of(Statement(likelihood, [Support(*support)]), pilot.projected(support))
-        # The pilot has the automatic smoothness already, so an open bound takes the pilot's value.
-        bounds = {term: smooth.evaluate(term.functional) for term in open_terms_of(statement)}
-        constraints = statement.filled(bounds).constraints
-        problem = Problem(
-            _symmetric(pilot.basis, statement), LogLikelihood(smooth.density), constraints
-        )
-        fit = (
-            problem.solve()
-            if len(ground) < len(statement.constraints)
-            else replace(smooth, problem=problem, _duals=smooth._duals * len(ground))
-        )
+    fit = _on_lattice(pilot, statement, lattice) if lattice else _projected(pilot, statement)
     return _estimate(fit, _choices(pilot), likelihood, pilot.evidence.size)
+
+
+def _projected(pilot: Pilot, statement: Statement) -> Fit:
+    support = statement.support()
+    smooth = Fit.of(Statement(statement.objective, [Support(*support)]), pilot.projected(support))
+    # The pilot has the automatic smoothness already, so an open bound takes the pilot's value.
+    bounds = {term: smooth.evaluate(term.functional) for term in open_terms_of(statement)}
+    constraints = statement.filled(bounds).constraints
+    problem = Problem(
+        _symmetric(pilot.basis, statement), LogLikelihood(smooth.density), constraints
+    )
+    if not all(isinstance(constraint, Support) for constraint in constraints):
+        return problem.solve()
+    # With nothing more to satisfy, the pilot is its own projection.
+    return replace(smooth, problem=problem, _duals=smooth._duals * len(constraints))
+
+
+def _on_lattice(pilot: Pilot, statement: Statement, lattice: Lattice) -> Fit:
+    """Each point takes the pilot's mass between its two borders."""
+    reach = pilot.x[[0, -1]] + lattice.spacing * np.array([-1, 1])
+    first, last = lattice.indices(reach.clip(*statement.support()))
+    index = np.arange(first - 1, last + 1)
+    masses = np.diff(np.interp(lattice.border(index), *pilot.average.table))
+    kept = masses > 1e-6 * masses.max()
+    likelihood = LogLikelihood(lattice.point(index[1:][kept]), masses[kept])
+    return Problem(LogSpline(), likelihood, statement.constraints).solve()
 
 
 def _estimate(fit: Fit, *more: Any) -> Estimate:
@@ -169,8 +166,7 @@ def _choices(pilot: Pilot) -> dict[str, str]:
     choices = {
         "pilot": "Y, an average of log splines, which is projected onto the constraints",
         "coordinates": ", ".join(f"{name} {share:.0%}" for name, share in shares if share >= 0.005),
-        "smoothing": f"{pilot.average.rigid_share():.0%} of the pilot is parametric, the rest "
-        "splines",
+        "smoothing": f"{pilot.average.rigid_share():.0%} parametric, the rest splines",
         "tails": "up to powers of x" if pilot.basis.coordinate else "exponential or lighter",
     }
     if step := pilot.evidence.rounding:

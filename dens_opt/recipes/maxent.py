@@ -121,9 +121,8 @@ def _exact(statement: Statement) -> ExponentialFit:
         return found is None or found.feasible
 
     def solve(values: Array) -> tuple[list[tuple[Bound, MomentBound]], Family]:
-        moments = moment_bounds(
-            statement, dict(zip(anchors, values.tolist(), strict=True)).__getitem__
-        )
+        known = dict(zip(anchors, values.tolist(), strict=True))
+        moments = moment_bounds(statement, known.__getitem__)
         moments = [(bound, m) for bound, m in moments if np.isfinite([m.lower, m.upper]).any()]
         return moments, exponential_family(
             [m for _, m in moments], setting, entropy.prior, feasible
@@ -177,9 +176,8 @@ def _fixed_point(solve: Any, anchors: list[Functional], setting: Setting) -> Arr
 
     def drift(offsets: Array) -> Array:
         density = _density(solve(middle + width * offsets)[1])
-        return (
-            np.array([density.evaluate(anchor) for anchor in anchors]) - middle
-        ) / width - offsets
+        values = np.array([density.evaluate(anchor) for anchor in anchors])
+        return (values - middle) / width - offsets
 
     for start in (0.0, -0.3, 0.3, -0.48, 0.48):
         offsets = np.full(len(anchors), start)
@@ -194,8 +192,7 @@ def _fixed_point(solve: Any, anchors: list[Functional], setting: Setting) -> Arr
             continue
     raise ConvergenceError(
         f"no consistent value of {' and '.join(map(str, anchors))} was found, on which a Variance "
-        "or "
-        "TailMean depends: state it as a constraint"
+        "or TailMean depends: state it as a constraint"
     )
 
 

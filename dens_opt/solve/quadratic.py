@@ -84,10 +84,11 @@ def fastest(problem: Quadratic) -> Step | None:
 
 def _by_active_set(problem: Quadratic) -> Step | None:
     guessed = _on_rows(problem, problem.binding | problem.equalities)
-    return guessed or _on_rows(problem, _binding_by_least_squares(problem))
+    # What least squares misses by is rounding, on which Clarabel would do no better.
+    return guessed or _on_rows(problem, _binding_by_least_squares(problem), rounding=1e-11)
 
 
-def _on_rows(problem: Quadratic, binding: Array) -> Step | None:
+def _on_rows(problem: Quadratic, binding: Array, rounding: float = 1e-14) -> Step | None:
     """The step that holds these rows exactly, if it satisfies all the KKT conditions."""
     size = problem.gradient.size
     if np.count_nonzero(binding) > size:
@@ -103,7 +104,7 @@ def _on_rows(problem: Quadratic, binding: Array) -> Step | None:
     misses = problem.rows @ step - problem.limits
     misses = np.where(problem.equalities, np.abs(misses), misses)
     wrong_way = np.where(problem.equalities, 0, -multipliers).max()
-    if singular or not misses.max() <= 1e-14 + 1e-10 * np.abs(step).max():
+    if singular or not misses.max() <= rounding + 1e-10 * np.abs(step).max():
         return None
     return (step, multipliers) if wrong_way <= 1e-12 * np.abs(problem.gradient).max() else None
 

@@ -47,11 +47,9 @@ def best_knots(
         if setting.data.size > MAX_CELLS:
             raise ValueError(
                 f"{basis} takes at most {MAX_CELLS} distinct values, not {setting.data.size}, "
-                "unless "
-                "the problem is the likelihood of exact data under Decreasing or Increasing "
-                "(degree 0), "
-                "one of these with Convex (Spline, degree 1) or LogConcave (LogSpline, degree 1), "
-                "with bounds on expectations. Give it cells= instead"
+                "unless the problem is the likelihood of exact data, with bounds on expectations, "
+                "under Decreasing or Increasing (degree 0), one of these with Convex (Spline, "
+                "degree 1) or LogConcave (LogSpline, degree 1). Give it cells= instead"
             )
         return solve(knots.space(setting.data), statement)
     return _Search(knots, statement, side, solve).run()

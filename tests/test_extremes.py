@@ -1,6 +1,7 @@
 """Far tails, far priors and wide supports, against closed forms."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 from scipy import stats
@@ -90,3 +91,8 @@ def test_symmetry_centres_a_coordinate():
 def test_the_sup_distance_to_a_pole_is_infinite():
     uniform = do.maxent(do.Support(0, 1))
     assert uniform.evaluate(do.Distance(stats.beta(0.99, 1), "sup")) == np.inf
+
+
+def test_a_column_named_support_is_data():
+    column = pd.DataFrame({"support": DATA})
+    assert do.estimate(column, HALF).value == do.estimate(DATA, HALF).value

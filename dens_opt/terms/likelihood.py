@@ -27,7 +27,9 @@ class LogLikelihood(Functional):
 
     def __init__(self, data: Any, weights: Any = None) -> None:
         self.sample = data if isinstance(data, Sample) else None
-        self.truth = Reference(data, "the data") if hasattr(data, "support") else None
+        self.truth = (
+            Reference(data, "the data") if callable(getattr(data, "support", None)) else None
+        )
         if (self.sample or self.truth) and weights is not None:
             raise ValueError("weights go with plain observations, or into the Sample")
         self.observations = self.sample.exact if self.sample else None

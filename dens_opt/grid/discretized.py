@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
 
 from ..arrays import LINE, Array, Interval
 from ..observations import Observations
@@ -61,21 +60,16 @@ class Discretized(Model):
 
         return Expression.rebuilt(expand)
 
-    def absolute(self, key: object, integrand: Pointwise) -> Expression:
+    def _absolute(self, key: object, integrand: Pointwise) -> Expression:
         """Σ |∫| over cells: never too much, and exact once no cell holds a change of sign."""
-        if self.space.lattice:
-            return self.integral(lambda at: apply(ABS, integrand(at)))
         edges = np.union1d(self.edges, self.grid.places.get(key, ()))
         edges = quadrature.restrict(edges, (self.edges[0], self.edges[-1]))
         means = self._cell_integrals(integrand, edges) / np.diff(edges)
         return apply(ABS, means).total(np.diff(edges))
 
     def supremum(self, key: object, curve: Pointwise, least: float = 0.0) -> Expression:
-        z = self._peak_points(key)
-        values = curve(self.at(z)).combine(sparse.eye_array(z.size + 1, z.size, format="csr"))
-        return apply(LARGEST, values + np.append(np.zeros(z.size), least)).total(
-            np.ones(z.size + 1)
-        )
+        values = curve(self.at(self._peak_points(key))).appended(least)
+        return apply(LARGEST, values).total(np.ones(values.offset.size))
 
     def affine(self, matrix: Array) -> Expression:
         return Expression(np.zeros(len(matrix)), matrix)

@@ -9,8 +9,7 @@ import numpy as np
 
 from ..arrays import LINE, Array, Interval
 from ..observations import Observations
-from ..program.expression import Expression, apply, constant
-from ..program.integrands import ABS
+from ..program.expression import Expression, constant
 from . import cumulative, quadrature
 from .local import Local
 from .model import Facts, Grid, Model, Pointwise
@@ -66,16 +65,15 @@ class Measured(Model):
 
     def integral(self, integrand: Pointwise, limits: Interval = LINE) -> Expression:
         edges = quadrature.restrict(self.edges, self.measure.cut(np.array(limits)))
-        if not edges.size:
-            return constant(0.0)
-        coarse = edges
-        edges, cells = self._adapt(lambda z: integrand(self.at(z)).offset, edges, limits == LINE)
-        return constant(self._total(integrand, limits, coarse, edges, cells))
+        return self._integral(integrand, limits, edges) if edges.size else constant(0.0)
 
     def integral_everywhere(self, integrand: Pointwise) -> Expression:
         far = np.union1d(self.edges, quadrature.with_tails(self.space.edges, self.space.domain))
-        edges, cells = self._adapt(lambda z: integrand(self.at(z)).offset, far)
-        return constant(self._total(integrand, LINE, far, edges, cells))
+        return self._integral(integrand, LINE, far)
+
+    def _integral(self, integrand: Pointwise, limits: Interval, coarse: Array) -> Expression:
+        edges, cells = self._adapt(lambda z: integrand(self.at(z)).offset, coarse, limits == LINE)
+        return constant(self._total(integrand, limits, coarse, edges, cells))
 
     def _total(
         self, integrand: Pointwise, limits: Interval, coarse: Array, edges: Array, cells: Array
@@ -124,12 +122,10 @@ class Measured(Model):
     def higher_side(self, z: Array) -> Array:
         return self.space.higher_side(self.coefficients, z)
 
-    def absolute(self, key: object, integrand: Pointwise) -> Expression:
+    def _absolute(self, key: object, integrand: Pointwise) -> Expression:
         def f(z: Array) -> Array:
             return integrand(self.at(z)).offset
 
-        if self.space.lattice:
-            return self.integral(lambda at: apply(ABS, integrand(at)))
         edges = self.measure.adapt(f, self.edges, least=1e-13)[0]
         roots, known = sign_changes(f, edges), np.union1d(edges, self.grid.places.get(key, ()))
         self._needed_places[key] = np.union1d(known, clustered(known, roots, 10))

@@ -13,7 +13,7 @@ from scipy import sparse
 from ..arrays import LINE, Array, Interval
 from ..observations import Observations
 from ..program.expression import Expression, apply, constant
-from ..program.integrands import IDENTITY
+from ..program.integrands import ABS, IDENTITY
 from . import quadrature
 from .blocks import Blocks
 from .local import LinearLocal, Local, LogLocal
@@ -71,9 +71,15 @@ class Model(ABC):
     def average(self, data: Observations, integrand: Pointwise) -> Expression:
         """The weighted mean of the integrand over the observations."""
 
-    @abstractmethod
     def absolute(self, key: object, integrand: Pointwise) -> Expression:
         """∫ |integrand| dz. The grid keeps its kinks under `key`, usually the term."""
+        if self.space.lattice:
+            return self.integral(lambda at: apply(ABS, integrand(at)))
+        return self._absolute(key, integrand)
+
+    @abstractmethod
+    def _absolute(self, key: object, integrand: Pointwise) -> Expression:
+        """The same on a continuous support, where the kinks must be found."""
 
     @abstractmethod
     def supremum(self, key: object, curve: Pointwise, least: float = 0.0) -> Expression:

@@ -34,6 +34,9 @@ class Atom:
         affine = not any(argument.parts for argument in self.arguments)
         return self.integrand.curvature if affine else 0
 
+    def is_convex_under(self, weights: Array) -> bool:
+        return not weights.any() or bool(self.curvature and (self.curvature * weights >= 0).all())
+
 
 @dataclass(eq=False, slots=True)
 class Expression:
@@ -66,10 +69,7 @@ class Expression:
     @property
     def is_convex(self) -> bool:
         """Whether every row is convex by the signs of its weights. False proves nothing."""
-        return all(
-            not weights.any() or (atom.curvature and (atom.curvature * weights >= 0).all())
-            for weights, atom in self.parts
-        )
+        return all(atom.is_convex_under(weights) for weights, atom in self.parts)
 
     def atoms(self) -> Iterator[Atom]:
         for _, atom in self.parts:
@@ -127,6 +127,12 @@ class Expression:
     def total(self, weights: Array) -> Expression:
         return self.combine(weights[None, :])
 
+    def appended(self, value: float) -> Expression:
+        """With one more row, which is this constant."""
+        rows = self.offset.size
+        longer = self.combine(sparse.eye_array(rows + 1, rows, format="csr"))
+        return longer + np.append(np.zeros(rows), value)
+
     def cumulative(self) -> Expression:
         matrix = None if self.matrix is None else dense(self.matrix).cumsum(axis=0)
         parts = tuple(((np.diag(w) if w.ndim == 1 else w).cumsum(0), a) for w, a in self.parts)
@@ -146,13 +152,10 @@ def apply(integrand: Integrand, *arguments: Expression) -> Expression:
 
 def norm(vector: Expression, rest: float) -> Expression:
     """√(Σ vector² + rest)."""
-    rows = vector.offset.size
-    whole = vector.combine(sparse.eye_array(rows + 1, rows, format="csr")) + np.append(
-        np.zeros(rows), np.sqrt(rest)
-    )
+    whole = vector.appended(np.sqrt(rest))
     atom = Atom(
         replace(SQRT, positive=None),
-        (apply(SQUARE, whole).total(np.ones(rows + 1)),),
+        (apply(SQUARE, whole).total(np.ones(whole.offset.size)),),
         norm_of=whole,
     )
     return Expression(np.zeros(1), None, ((np.ones(1), atom),))

@@ -110,10 +110,8 @@ class Program:
         This covers convex programs, relaxations that came out tight, and non-convex conditions
         that do not bind. With `weight` 0 it certifies infeasibility instead.
         """
-        return all(
-            not weights.any() or (atom.curvature and (atom.curvature * weights >= 0).all())
-            for atom, weights in atom_weights(self.lagrangian(multipliers, weight)).items()
-        )
+        merged = atom_weights(self.lagrangian(multipliers, weight))
+        return all(atom.is_convex_under(weights) for atom, weights in merged.items())
 
 
 class Outcome(Enum):

@@ -44,7 +44,7 @@ class Estimate(Fit):
         """
         self.dual(constraint)
         basis, objective = self.problem.basis, self.problem.objective
-        ground = [c for c in self.problem.constraints if isinstance(c, Support)]
+        ground = self.problem.supports()
         free, bound = (
             Problem(basis, objective, ground + more).solve() for more in ([], [constraint])
         )
@@ -113,7 +113,7 @@ def _projected(pilot: Pilot, statement: Statement) -> Fit:
     problem = Problem(
         _symmetric(pilot.basis, statement), LogLikelihood(smooth.density), constraints
     )
-    if not all(isinstance(constraint, Support) for constraint in constraints):
+    if problem.beyond_support():
         return problem.solve()
     # With nothing more to satisfy, the pilot is its own projection.
     return replace(smooth, problem=problem, _duals=smooth._duals * len(constraints))

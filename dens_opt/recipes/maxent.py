@@ -28,7 +28,6 @@ from ..terms.entropy import Entropy
 from ..terms.functional import Bound, Functional, MomentBound
 from ..terms.moment_problem import is_moment, moment_bounds, open_anchors
 from ..terms.statement import Statement
-from ..terms.support import Support
 from ..terms.term import Constraint
 from .settle import settle
 
@@ -81,7 +80,7 @@ def maxent(*constraints: Constraint, prior: Any = None) -> Fit:
     """
     entropy = Entropy(prior)
     statement = Statement(entropy, constraints)
-    others = [c for c in statement.constraints if not is_moment(c) and not isinstance(c, Support)]
+    others = [c for c in statement.beyond_support() if not is_moment(c)]
     relaxed = Statement(entropy, [c for c in statement.constraints if c not in others])
     try:
         exact = _exact(relaxed)

@@ -20,7 +20,6 @@ from ..solve.discretization import Discretization
 from ..solve.refine import Result
 from ..terms.functional import Functional
 from ..terms.statement import Statement
-from ..terms.support import Support
 from ..terms.term import Term
 from .fit import Fit
 
@@ -49,9 +48,7 @@ def _why_not_convex(term: Term, basis: Basis, first: Discretization) -> str:
     space = first.space
     span = tuple(space.units.user(space.edges[[0, -1]]))
     other = (Spline if space.log else LogSpline)(span=span)
-    statement = Statement(
-        first.objective, [c for c in first.constraints if not isinstance(c, Support)]
-    )
+    statement = Statement(first.objective, first.statement.beyond_support())
     elsewhere = Discretization.first(
         other.space(Setting(span, np.empty(0), np.empty(0))), statement
     )

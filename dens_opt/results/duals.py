@@ -36,11 +36,10 @@ Dual = float | Array | Measure
 def duals(result: Result) -> list[Dual]:
     """One for each constraint, in order."""
     problem, point = result.discretization, Point(result.check.coefficients)
-    multipliers = problem.program.split(result.solution.multipliers * problem.value.unit)
     totals = [np.zeros(len(constraint.bounds)) for constraint in problem.constraints]
     points: list[list[Array]] = [[np.empty(0)] for _ in problem.constraints]
     weights: list[list[Array]] = [[np.empty(0)] for _ in problem.constraints]
-    for each, rows, prices in zip(problem.imposed, problem.rows, multipliers, strict=True):
+    for each, rows, prices in zip(problem.imposed, problem.rows, result.prices, strict=True):
         if each.owner is None or not prices.any():
             continue
         binds = prices != 0

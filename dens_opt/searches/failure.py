@@ -15,7 +15,6 @@ from ..solve.discretization import Discretization
 from ..solve.search import search
 from ..terms.functional import Functional
 from ..terms.statement import Statement
-from ..terms.support import Support
 from ..terms.term import Constraint
 from .dispatch import nominal_space, setting_of
 
@@ -53,7 +52,7 @@ def _optimum(
 ) -> float:
     if objective is conflict.NOTHING and not space.log and statement.data().size:
         objective = statement.objective  # A likelihood is a constraint too: no zero at a datum.
-    supports = [c for c in statement.constraints if isinstance(c, Support)]
+    supports = statement.supports()
     space.lattice = statement.lattice()
     first = Discretization.first(space, Statement(objective, [*supports, *constraints]))
     return search(first, None).check.value

@@ -42,12 +42,11 @@ def best_frequencies(whole: CosineSpace, solve: Callable[[Space], Result]) -> Re
 
 def _slopes(result: Result, waves: Array) -> Array:
     """By the envelope theorem, those of the Lagrangian at the solution's coefficients."""
-    grid, multipliers = result.discretization, result.solution.multipliers
+    grid, weights = result.discretization, result.prices
     assert isinstance(grid.space, CosineSpace)
 
     def lagrangian(space: Space) -> float:
         moved, point = replace(grid, space=space), Point(result.check.coefficients)
-        weights = grid.program.split(multipliers * grid.value.unit)
         prices = (
             w[w != 0] @ point.value(rows.excess)[w != 0] / own.size
             for w, rows, own in zip(weights, moved.rows, grid.rows, strict=True)

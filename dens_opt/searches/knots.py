@@ -27,7 +27,6 @@ from ..terms.likelihood import LogLikelihood
 from ..terms.moment_problem import is_moment
 from ..terms.shapes import Convex, Decreasing, Increasing, LogConcave
 from ..terms.statement import Statement
-from ..terms.support import Support
 from .knot_family import Knots, shapes_of, spike_error
 
 FIRST_KNOTS = 32
@@ -61,7 +60,7 @@ def _side(knots: Knots, statement: Statement) -> int | None:
     The side is chosen to leave alone the end at which another condition may bind.
     """
     objective, shapes = statement.objective, shapes_of(statement)
-    others = [c for c in statement.constraints if not is_moment(c) and not isinstance(c, Support)]
+    others = [c for c in statement.beyond_support() if not is_moment(c)]
     plain = isinstance(objective, LogLikelihood) and objective.outline() is None
     whole = all(getattr(c, "region", None) == LINE for c in others)
     if not (plain and whole) or statement.lattice() or statement.facts().center is not None:

@@ -36,7 +36,7 @@ def feasibility(statement: Statement) -> Extreme | None:
 
 def _prior_support(statement: Statement) -> list[Constraint]:
     """What the objective says of the support, as a constraint."""
-    own = any(isinstance(c, Support) and c.lattice for c in statement.constraints)
+    own = any(support.lattice for support in statement.supports())
     return [
         Support()._with(interval=statement.support(), lattice=None if own else statement.lattice())
     ]
@@ -44,7 +44,7 @@ def _prior_support(statement: Statement) -> list[Constraint]:
 
 def no_distribution(statement: Statement) -> InfeasibleError:
     """For a statement that `feasibility` has found impossible."""
-    ground = _supports(statement) + _prior_support(statement)
+    ground = [*statement.supports(), *_prior_support(statement)]
 
     def optimum(objective: Functional, constraints: Constraints) -> float:
         # A search within a search is too slow for an explanation, which then does without it.
@@ -75,7 +75,7 @@ def no_distribution(statement: Statement) -> InfeasibleError:
 
 def only_atoms(statement: Statement) -> InfeasibleError:
     """For bounds on the very edge of what is possible."""
-    conflict = [c for c in statement.constraints if not isinstance(c, Support)]
+    conflict = statement.beyond_support()
     return InfeasibleError(
         f"no density can satisfy {_listed(conflict, statement)}: only a distribution with atoms "
         f"comes near these bounds. {ROUNDED}",
@@ -95,7 +95,7 @@ def in_basis(
 
     `possible` says that `feasibility` has found a distribution.
     """
-    candidates = [c for c in statement.constraints if not isinstance(c, Support)]
+    candidates = statement.beyond_support()
     named = [c for c in candidates if c in error.conflict]
     conflict = _minimal(named if clashes(named, optimum) else candidates, optimum)
     found = "there is" if error.proven else "a local search found"
@@ -111,12 +111,8 @@ def in_basis(
     return InfeasibleError("\n".join(lines), conflict, error.proven)
 
 
-def _supports(statement: Statement) -> list[Constraint]:
-    return [constraint for constraint in statement.constraints if isinstance(constraint, Support)]
-
-
 def _listed(conflict: Constraints, statement: Statement) -> str:
-    where = " and ".join(map(str, _supports(statement))) or (
+    where = " and ".join(map(str, statement.supports())) or (
         f"X in {show_interval(statement.support())}" * (statement.support() != LINE)
     )
     names = " and ".join(each.name for each in conflict) or "the objective's own needs"

@@ -201,7 +201,8 @@ class Discretization:
         return float(self.objective.express(model).offset[0]), excesses
 
     def measured_value(self, coefficients: Array) -> float:
-        return self._measure(Measured(self.space, self.grid, coefficients))[0]
+        model = Measured(self.space, self.grid, coefficients)
+        return float(self.objective.express(model).offset[0])
 
     def nonconvex(self) -> list[Term]:
         """The user's terms that keep the problem from being convex."""

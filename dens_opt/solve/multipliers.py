@@ -10,8 +10,7 @@ from .refine import Result
 def bound_slopes(result: Result, model: Measured) -> list[tuple[float, Statistic]]:
     """Pairs (λ, g) such that the Lagrangian pays Σ λ E g(X)."""
     problem, found = result.discretization, []
-    multipliers = problem.program.split(result.solution.multipliers * problem.value.unit)
-    for each, rows, prices in zip(problem.imposed, problem.rows, multipliers, strict=True):
+    for each, rows, prices in zip(problem.imposed, problem.rows, result.prices, strict=True):
         if each.owner is None or each.points.size or not prices.any():
             continue
         requirement = each.requirement

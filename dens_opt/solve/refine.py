@@ -32,14 +32,17 @@ class Result:
     proven: bool
 
     @property
+    def prices(self) -> list[Array]:
+        """The multipliers of each condition, in the objective's own units."""
+        problem = self.discretization
+        return problem.program.split(self.solution.multipliers * problem.value.unit)
+
+    @property
     def gap(self) -> float:
         problem = self.discretization
         # A floor costs what the multipliers of its rows, which come second, say.
-        held_up = (
-            problem.floor
-            and problem.floor * problem.program.split(self.solution.multipliers)[1].sum()
-        )
-        return (self.solution.gap + self.check.error + held_up) * problem.value.unit
+        held_up = problem.floor and problem.floor * self.prices[1].sum()
+        return (self.solution.gap + self.check.error) * problem.value.unit + held_up
 
 
 def refine(discretization: Discretization, solver: Solver) -> Result:

@@ -50,6 +50,13 @@ class Statement(Term):
         constraints = tuple(constraint.filled(values) for constraint in self.constraints)
         return self._with(objective=self.objective.filled(values), constraints=constraints)
 
+    def supports(self) -> list[Support]:
+        return [c for c in self.constraints if isinstance(c, Support)]
+
+    def beyond_support(self) -> list[Constraint]:
+        """Every constraint that is not a `Support`."""
+        return [c for c in self.constraints if not isinstance(c, Support)]
+
     def _stated(self) -> Interval:
         return reduce(overlap, (term.domain()[0] for term in self.walk()), LINE)
 
@@ -72,7 +79,7 @@ class Statement(Term):
 
     def lattice(self) -> Lattice | None:
         """That of the Support, or else that of a discrete prior."""
-        stated = [c.lattice for c in self.constraints if isinstance(c, Support) and c.lattice]
+        stated = [support.lattice for support in self.supports() if support.lattice]
         if len(stated) > 1:
             raise ValueError("a problem can have only one discrete Support")
         return next(

@@ -7,10 +7,9 @@ import numpy as np
 
 from .. import inputs
 from ..arrays import Array, Interval, Matrix
-from ..grid.measure import Units
+from ..grid.measure import LENGTH, Units
 from ..grid.space import Space
 from .basis import Basis, Setting, checked_span, default_size, linear_span
-from .functions import LENGTH
 
 MAX_TERMS = 300
 
@@ -67,7 +66,7 @@ class CosineSpace(Space):
     log = False
 
     def __init__(self, waves: Array, span: Interval) -> None:
-        self.support, self.units = span, Units(span[0], (span[1] - span[0]) / LENGTH)
+        self.support, self.units = span, Units.across(span)
         self.waves, self._rates = waves, waves * np.pi / LENGTH
         self.edges = np.linspace(*self.domain, max(8, int(waves[-1])) + 1)
         self.constant = self.start = np.eye(waves.size)[0]

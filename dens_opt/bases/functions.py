@@ -7,12 +7,10 @@ import numpy as np
 
 from ..arrays import Array, Interval, Matrix
 from ..grid import quadrature
-from ..grid.measure import Units
+from ..grid.measure import LENGTH, Units
 from ..grid.space import Space
 from ..inputs import show_interval
 from .basis import Basis, Setting, checked_span, linear_span
-
-LENGTH = 4.0  # of the span, in standard units
 
 
 class FunctionBasis(Basis):
@@ -41,7 +39,7 @@ class FunctionSpace(Space):
         cells: int | None = None,
     ) -> None:
         self._functions, self.log, self.support = functions, log, span
-        self.units = Units(span[0], (span[1] - span[0]) / LENGTH)
+        self.units = Units.across(span)
         probe = np.asarray(functions(np.linspace(0, 1, 7), 0))
         if probe.ndim != 2 or len(probe) != 7:
             raise ValueError(

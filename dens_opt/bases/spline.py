@@ -97,8 +97,7 @@ class Spline(_Piecewise):
             inner = self._equal_knots(span)
         else:
             inner = graded(self._edges(self._data_knots(data, 4), span))
-        units = Units(span[0], (span[1] - span[0]) / 4)
-        return SplineSpace(self._edges(inner, span), self.degree, False, units)
+        return SplineSpace(self._edges(inner, span), self.degree, False, Units.across(span))
 
     def _span_of_knots(self, setting: Setting) -> Interval | None:
         """Knots that enclose the data also say where the open sides of the support end."""
@@ -224,8 +223,12 @@ def _stretched(core: Interval, support: Interval) -> Interval:
 def _centre_and_spread(data: Array, core: Interval) -> tuple[float, float]:
     if data.size < 2:
         return (core[0] + core[1]) / 2, (core[1] - core[0]) / 6
-    centre = float(data[data.size // 2])
-    return centre, float(np.abs(data[:: 1 + data.size // 1000] - centre).mean())
+    return float(data[data.size // 2]), spread_of(data)
+
+
+def spread_of(data: Array) -> float:
+    """Roughly the mean distance from the median, for values in increasing order."""
+    return float(np.abs(data[:: 1 + data.size // 1000] - data[data.size // 2]).mean())
 
 
 def _hill(sites: Array, peak: float, open_sides: Array) -> Array:

@@ -57,7 +57,7 @@ class Wavelet(Basis):
     def space(self, setting: Setting) -> Space:
         span, wavelet = linear_span(self, self.span, setting), self._wavelet()
         level = int(np.log2(default_size(setting, span))) if self.level is None else self.level
-        units, moments = Units(span[0], (span[1] - span[0]) / 4), wavelet.vanishing_moments_psi
+        units, moments = Units.across(span), wavelet.vanishing_moments_psi
         space: Space = SplineSpace(np.linspace(*span, 2**level + 1), 0, False, units)
         if moments > 1:
             smoothness = int(np.searchsorted(SMOOTH_FROM, moments, "right"))

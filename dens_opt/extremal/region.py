@@ -51,9 +51,8 @@ class Region:
             statement.lattice(),
             statement.constraints,
         )
-        marks = np.array(
-            [x for c in constraints for t in c.walk() for x in t.landmarks(statement.facts())]
-        )
+        facts = statement.facts()
+        marks = np.array([x for c in constraints for t in c.walk() for x in t.landmarks(facts)])
         if np.unique(marks).size < 2:
             marks = statement.all_landmarks()
         shaped = {c: modes for c in constraints if (modes := _modes(c, support))}

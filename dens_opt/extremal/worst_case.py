@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import brentq, minimize_scalar
 
 from ..arrays import Array, Interval, overlap
-from ..grid.statistic import Power, Statistic
+from ..grid.statistic import Statistic
 from ..terms.functional import Functional, MomentBound, Sum
 from ..terms.moment_problem import moment_bounds, open_anchors
 from ..terms.moments import MEAN
@@ -174,7 +174,7 @@ def _quantile(solve: Solve, p: float, way: int, region: Region, exact: bool) -> 
     needed, seen = 1 - p if way > 0 else p, {}
 
     def spare(t: float) -> float:
-        above = Statistic.of(Power(0, way * t, truncated=True))
+        above = Statistic.above(way * t)
         seen[t] = solve(above if way > 0 else above * -1 + 1, [])
         return seen[t].value - needed
 

@@ -12,6 +12,7 @@ from . import quadrature
 
 Function = Callable[[Array], Array]
 
+LENGTH = 4.0  # of a finite span, in standard units
 # Further than this along an infinite lattice, a sum is taken as the integral that it approaches.
 WINDOW = 1 << 15
 _GRADED = quadrature.rule(np.append(0, 2.0 ** np.arange(-90, 1)))
@@ -23,6 +24,11 @@ class Units:
 
     origin: float
     scale: float
+
+    @staticmethod
+    def across(span: Interval) -> "Units":
+        """Those in which the span runs from 0 to LENGTH."""
+        return Units(span[0], (span[1] - span[0]) / LENGTH)
 
     def standard(self, x: Any) -> Any:
         z = x - self.origin

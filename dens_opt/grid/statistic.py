@@ -68,6 +68,11 @@ class Statistic:
     def of(piece: Piece) -> Statistic:
         return Statistic(((1.0, piece),))
 
+    @staticmethod
+    def above(x: float) -> Statistic:
+        """The step whose expectation is P(X > x)."""
+        return Statistic.of(Power(0, x, truncated=True))
+
     def __call__(self, x: Any) -> Array:
         points = np.asarray(x, dtype=float)
         flat = points.ravel()

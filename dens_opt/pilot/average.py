@@ -81,8 +81,8 @@ class Average:
         for member in self.members:
             family = member.family
             masses = member.shares @ np.exp(member.coefficients @ family.design.T) * family.weights
-            borders = family.edges[0] + np.append(0, family.weights.cumsum())
-            tables.append((family.x(borders.clip(*family.range)), np.append(0, masses.cumsum())))
+            borders = family.borders.clip(*family.range)
+            tables.append((family.x(borders), np.append(0, masses.cumsum())))
         z = np.unique(np.concatenate([z for z, _ in tables]))
         cdf = np.sum([np.interp(z, *table) for table in tables], axis=0)
         return self.units.user(z), cdf / cdf[-1]

@@ -59,6 +59,8 @@ class Family:
         )
         self.edges = self._edges()
         self.nodes, self.weights = quadrature.rule(self.edges, RULE)
+        self.borders = self.edges[0] + np.append(0, self.weights.cumsum())
+        """Of the stretches of y that the nodes stand for."""
         self.design = self._design(self.nodes)
         self._take(data)
 
@@ -89,8 +91,7 @@ class Family:
         """Sums over the exact values, and the share of each node that each interval holds."""
         lower, upper = self._y(data.intervals[:, :2].T).clip(self.edges[0], self.edges[-1])
         counts = data.intervals[:, 2]
-        borders = self.edges[0] + np.append(0, self.weights.cumsum())
-        first, last = np.interp([lower, upper], borders, np.arange(borders.size))
+        first, last = np.interp([lower, upper], self.borders, np.arange(self.borders.size))
         # An interval much narrower than the nodes' spacing is as good as its middle.
         narrow = (last - first < 1) & (counts > 0)
         y = np.append(self._y(data.x), (lower + upper)[narrow] / 2)

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import LINE, Array, Interval
 from ..bases.basis import Setting
 from ..bases.bsplines import SplineSpace
-from ..bases.spline import LogSpline, Spline
+from ..bases.spline import LogSpline, Spline, spread_of
 from ..errors import UnboundedError
 from ..grid.measure import Units
 from ..inputs import show
@@ -42,7 +42,7 @@ class Knots:
         span = (span + room * [-2, 2] * np.ptp(span)).clip(*setting.support)
         if span[0] == span[1]:
             raise spike_error(span[0])
-        spread = np.abs(data[:: 1 + data.size // 1000] - data[data.size // 2]).mean()
+        spread = spread_of(data)
         scale = spread if log and spread else np.ptp(span) / 4
         return Knots(basis.degree, log, tuple(span.tolist()), Units(float(span[0]), float(scale)))
 

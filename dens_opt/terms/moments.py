@@ -166,8 +166,8 @@ class Probability(Functional):
         return 0.0, 1.0
 
     def statistic(self, anchors: Anchors) -> Statistic:
-        above = Statistic.of(UNIT if np.isinf(self.a) else Power(0, self.a, truncated=True))
-        return above if np.isinf(self.b) else above + Statistic.of(Power(0, self.b, True)) * -1
+        above = Statistic.of(UNIT) if np.isinf(self.a) else Statistic.above(self.a)
+        return above if np.isinf(self.b) else above + Statistic.above(self.b) * -1
 
     def landmarks(self, facts: Facts) -> list[float]:
         return [end for end in (self.a, self.b) if np.isfinite(end)]

@@ -59,10 +59,10 @@ class Quantile(Functional):
     def as_moment(self, lower: float, upper: float, anchors: Anchors) -> list[MomentBound]:
         tail = 1 - self.p
         if lower == upper:
-            return [MomentBound(_step(upper), tail, tail, upper)]
+            return [MomentBound(Statistic.above(upper), tail, tail, upper)]
         sides = (
-            MomentBound(_step(lower), tail + self._margin, np.inf, lower),
-            MomentBound(_step(upper), -np.inf, tail - self._margin, upper),
+            MomentBound(Statistic.above(lower), tail + self._margin, np.inf, lower),
+            MomentBound(Statistic.above(upper), -np.inf, tail - self._margin, upper),
         )
         return [side for side, end in zip(sides, (lower, upper), strict=True) if np.isfinite(end)]
 
@@ -74,10 +74,6 @@ class Quantile(Functional):
 
     def __repr__(self) -> str:
         return f"Q({show(self.p)})"
-
-
-def _step(x: float) -> Statistic:
-    return Statistic.of(Power(0, x, truncated=True))
 
 
 class TailMean(Functional):

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from timing import header, row
 
 import dens_opt as do
 
@@ -56,10 +57,6 @@ def in_python(basis, constraints, x, repeats):
     return np.median(seconds), fit
 
 
-def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
-
-
 def speed(ours, theirs, target):
     ours, theirs = np.array(ours), np.array(theirs)
     times = f"{1e3 * np.median(ours):.1f} / {1e3 * np.median(theirs):.1f}"
@@ -67,8 +64,7 @@ def speed(ours, theirs, target):
 
 
 def log_concave():
-    row("n", "ms", "speed-up", "target", "least lead", "greatest lead")
-    row(*["---"] * 6)
+    header("n", "ms", "speed-up", "target", "least lead", "greatest lead")
     basis = do.LogSpline(degree=1, knots="data")
     for n, target, repeats in (1_000, 2, 5), (10_000, 10, 3), (100_000, 40, 1):
         ours, theirs, leads = [], [], []
@@ -83,8 +79,7 @@ def log_concave():
 
 
 def grenander(n=1_000_000):
-    row("n", "ms", "speed-up", "target", "heights differ by")
-    row(*["---"] * 5)
+    header("n", "ms", "speed-up", "target", "heights differ by")
     basis, known = do.Spline(degree=0, knots="data"), [do.Support(0, np.inf), do.Decreasing()]
     ours, theirs, errors = [], [], []
     for seed in range(3):
@@ -104,7 +99,6 @@ def main():
         print("Skipped.", __doc__.splitlines()[-1])
         return
     log_concave()
-    print()
     grenander()
 
 

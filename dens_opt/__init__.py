@@ -14,6 +14,7 @@ from .recipes.maxent import ExponentialFit, maxent
 from .results.density import Density
 from .results.duals import Measure
 from .results.fit import Fit
+from .results.saving import load
 from .sample import Sample
 from .terms.auto import auto
 from .terms.curves import Cdf, LogPdf, Pdf
@@ -82,5 +83,6 @@ __all__ = [
     "auto",
     "bounds",
     "estimate",
+    "load",
     "maxent",
 ]

@@ -10,6 +10,7 @@ import numpy as np
 from .bases.basis import Basis
 from .errors import ConvergenceError, InfeasibleError, UnboundedError
 from .results.fit import Fit
+from .results.latex import typeset_problem
 from .searches.dispatch import best_result
 from .searches.failure import explained
 from .searches.smoothing import filled
@@ -59,3 +60,6 @@ class Problem(Statement):
 
     def __repr__(self) -> str:
         return f"{super().__repr__()}\n{'over':12}{self.basis}"
+
+    def _repr_latex_(self) -> str:
+        return typeset_problem(self, self.basis)

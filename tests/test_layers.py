@@ -19,7 +19,7 @@ LAYERS = [
     {"results"},
     {"problem"},
     {"recipes"},
-    {"__init__", "extend"},
+    {"__init__", "extend", "sklearn"},
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}
 

@@ -15,15 +15,14 @@ from ..inputs import show
 from ..lattice import Lattice
 from ..problem import Problem
 from ..results.fit import Fit
-from ..results.plot import plot_density
-from ..results.summary import Text, aligned
+from ..results.summary import Heading, Table
 from ..searches.dispatch import mirrored
 from ..searches.smoothing import Pilot, open_terms_of
 from ..terms.likelihood import LogLikelihood
 from ..terms.moments import Mean
 from ..terms.statement import Statement
 from ..terms.support import Support
-from ..terms.term import Constraint
+from ..terms.term import Constraint, Term
 from .maxent import maxent
 
 VERDICTS = ((2.0, "none"), (5.0, "some"), (np.inf, "strong"))  # up to so many nats
@@ -50,13 +49,13 @@ class Estimate(Fit):
         )
         return max(self._size * (free.value - bound.value), 0.0)
 
-    def summary(self) -> str:
+    def _tables(self) -> list[Table]:
         """That of a `Fit`, with what was chosen and what each constraint costs."""
-        chosen = [
+        chosen: Table = [
             *self.choices.items(),
             ("data", f"{self._likelihood} = {self.evaluate(self._likelihood):.7g}"),
         ]
-        rows = [("constraint", "cost in nats", "disagreement")]
+        rows: Table = [Heading(("constraint", "cost in nats", "disagreement"))]
         for constraint in self.problem.constraints:
             # A Support has no cost, and a single value has no fit without its constraints.
             with suppress(ValueError, ConvergenceError, UnboundedError):
@@ -68,15 +67,11 @@ class Estimate(Fit):
                         next(w for most, w in VERDICTS if cost <= most),
                     )
                 )
-        notes = [(note,) for note in self._likelihood.notes(self.problem.support())]
-        tables = (
-            aligned(table) for table in (chosen, rows if len(rows) > 1 else [], notes) if table
-        )
-        return Text("\n\n".join([super().summary(), *tables]))
+        notes: Table = [(note,) for note in self._likelihood.notes(self.problem.support())]
+        return [*super()._tables(), chosen, rows if len(rows) > 1 else [], notes]
 
-    def plot(self, ax: Any = None) -> Any:
-        data = self._likelihood.data()
-        return plot_density(self.density, np.empty(0) if data is None else data, ax)
+    def _data_terms(self) -> list[Term]:
+        return [self._likelihood]
 
 
 @np.errstate(all="ignore")

@@ -11,13 +11,12 @@ from ..terms.support import Support
 from ..terms.term import Constraint
 from .density import Density
 from .discrete import density_of
+from .display import Display
 from .duals import Dual, duals
-from .plot import plot_density
-from .summary import summarize
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Fit(Display):
     """A density that has passed the check, and what the solve learnt about it."""
 
     density: Density
@@ -70,18 +69,3 @@ class Fit:
     def evaluate(self, functional: Functional) -> float:
         """The value of any functional at the fitted density."""
         return self.density.evaluate(functional)
-
-    def summary(self) -> str:
-        """The problem, its status, and each constraint with its value, slack and price."""
-        header = {
-            "status": self.status,
-            "primal value": f"{self.value:.10g}",
-            "dual value": f"{self.value + self.gap:.10g}" + " (local)" * (self.status != "optimal"),
-            "gap": f"{self.gap:.1e}",
-            "violation": f"{self.violation:.1e}",
-        }
-        return summarize(self.problem, self.density, self._duals, header)
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the density over its data, on matplotlib axes, and return them."""
-        return plot_density(self.density, self.problem.data(), ax)

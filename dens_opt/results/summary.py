@@ -1,6 +1,7 @@
-"""A fit as plain text."""
+"""A fit as tables, in plain text or HTML."""
 
 from collections.abc import Sequence
+from html import escape
 
 import numpy as np
 
@@ -10,6 +11,14 @@ from ..terms.support import Support
 from ..terms.term import Constraint
 from .density import Density
 from .duals import Dual, Measure
+
+Table = list[tuple[str, ...]]
+
+
+class Heading(tuple[str, ...]):
+    """The row that names a table's columns."""
+
+    __slots__ = ()
 
 
 class Text(str):
@@ -21,10 +30,10 @@ class Text(str):
         return str(self)
 
 
-def summarize(
+def tables(
     problem: Statement, density: Density, duals: Sequence[Dual], results: dict[str, str]
-) -> Text:
-    head = [("maximize", str(problem.objective)), ("basis", density.description)]
+) -> list[Table]:
+    head: Table = [("maximize", str(problem.objective)), ("basis", density.description)]
     rows = [
         (str(part), *_columns(part, price, density))
         for constraint, dual in zip(problem.constraints, duals, strict=True)
@@ -34,10 +43,9 @@ def summarize(
             else [(constraint, dual)]
         )
     ]
-    constraints = [("subject to", "value", "slack", "price"), *rows] if rows else []
-    tables = (head, constraints, list(results.items()))
-    notes = [(note,) for note in problem.notes(problem.support())]
-    return Text("\n\n".join(aligned(table) for table in (*tables, notes) if table))
+    constraints = [Heading(("subject to", "value", "slack", "price")), *rows] if rows else []
+    notes: Table = [(note,) for note in problem.notes(problem.support())]
+    return [head, constraints, list(results.items()), notes]
 
 
 def _columns(constraint: Constraint, dual: Dual, density: Density) -> tuple[str, ...]:
@@ -55,6 +63,22 @@ def _columns(constraint: Constraint, dual: Dual, density: Density) -> tuple[str,
     return "", "0", f"{dual.total:.6g} (binds {where})"
 
 
-def aligned(table: Sequence[tuple[str, ...]]) -> str:
+def as_text(tables: list[Table]) -> Text:
+    return Text("\n\n".join(_aligned(table) for table in tables if table))
+
+
+def as_html(tables: list[Table]) -> str:
+    parts = (f"<table>{''.join(map(_html_row, table))}</table>" for table in tables if table)
+    # The classes keep MathJax 2 and 3 from reading a user's dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _html_row(row: tuple[str, ...]) -> str:
+    tag = "th" if isinstance(row, Heading) else "td"
+    cells = (f'<{tag} style="text-align: left">{escape(cell)}</{tag}>' for cell in row)
+    return f"<tr>{''.join(cells)}</tr>"
+
+
+def _aligned(table: Table) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in table)

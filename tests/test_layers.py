@@ -13,7 +13,7 @@ LAYERS = [
     {"program"},
     {"grid"},
     {"bases", "terms"},
-    {"extremal", "pilot"},
+    {"extremal", "pilot", "storage"},
     {"solve"},
     {"searches"},
     {"results"},

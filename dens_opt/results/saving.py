@@ -1,21 +1,19 @@
-"""The file that holds a density: JSON, with a version and a checksum."""
+"""Loading a saved density of any kind."""
 
-import json
 from collections.abc import Callable
-from os import PathLike
-from pathlib import Path
-from typing import Any
 
+from ..storage import file
 from .density import Density
 
-FORMAT, VERSION = "dens_opt density", 1
-READERS: dict[str, Callable[[dict[str, Any]], Density]] = {}
+READERS: dict[str, Callable[[file.Record], Density]] = {}
 
 
-def load(path: str | PathLike[str]) -> Density:
-    """The density in a file. Raises `ValueError` if the file is damaged or newer."""
+def load(path: file.FilePath) -> Density:
+    """The density that `Density.save` wrote. A damaged or newer file raises `ValueError`."""
+    record = file.read(path)
     try:
-        record = json.loads(Path(path).read_bytes())["density"]
-        return READERS[record["kind"]](record)
-    except (KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} holds no density of a kind that this release reads") from error
+        if reader := READERS.get(record["kind"]):
+            return reader(record)
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        raise file.damaged(path, f"its record is malformed ({error!r})") from error
+    raise file.newer(path, f"holds a density of the unknown kind {record['kind']!r}")

@@ -1,0 +1,1 @@
+"""Densities as files, in the format of docs/saving.md."""

@@ -34,7 +34,10 @@ def newton(
     method: Method = fastest,
     precision: float = CONVERGED,
 ) -> Solution:
-    """Solve to `precision` in value, reusing what `previous` learnt on a coarser grid."""
+    """Solve to `precision` in value, reusing what `previous` learnt on a nearby program.
+
+    A rough precision, such as a bootstrap's, also lets the conditions miss by as much.
+    """
     found = _steps(lifted(program, start.size), start, previous, method, precision)
     return replace(
         found,
@@ -53,7 +56,9 @@ def _steps(
     hessian, price, damping, share = None, 10.0, 1e-2, 1.0
     if previous is not None and previous.hessian is not None and not program.auxiliary:
         hessian, price, damping = previous.hessian, previous.price, previous.damping
-    earlier = np.inf
+        if previous.multipliers.size == count:
+            multipliers[:count] = previous.multipliers
+    earlier, converged, feasible = np.inf, max(precision, CONVERGED), max(precision, FEASIBLE)
     limit = GROWTH * max(np.abs(start).max(), 10)
     for _ in range(MAX_STEPS):
         if hessian is None:
@@ -85,7 +90,7 @@ def _steps(
         left = change * min(30 * change / earlier, 1) if quadratic else change
         # Two negligible steps in a row show that rounding allows no more precision.
         small = left <= precision or max(change, earlier) <= CONVERGED
-        settled = small and left * max(damping, 1) <= CONVERGED and not giving_way
+        settled = small and left * max(damping, 1) <= converged and not giving_way
         earlier = change + 1e-300
         there, share = _line_search(
             model, proposal, price, -CONVERGED if settled or change <= CONVERGED else gain
@@ -94,7 +99,7 @@ def _steps(
             return replace(state, beyond=there.coefficients)
         # Rounding can block the last digits; what has been reached then is judged by the check.
         blocked = share < 1e-2 and change <= 1e-8 and there.violation <= 100 * FEASIBLE
-        if blocked or (settled and share == 1 and there.violation <= FEASIBLE):
+        if blocked or (settled and share == 1 and there.violation <= feasible):
             return replace(
                 state,
                 outcome=Outcome.SOLVED,

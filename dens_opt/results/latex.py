@@ -12,10 +12,15 @@ from ..terms.statement import Statement
 _SUPERSCRIPTS, _SUBSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿᵏᵀ'", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙ"
 _LETTER = rf"[^\W\d_{_SUPERSCRIPTS}{_SUBSCRIPTS}]"
 _TOKEN = re.compile(
-    rf"""(?P<scripts>[{_SUPERSCRIPTS}{_SUBSCRIPTS}]+)
-    |(?P<member>\bin(?=\ [\[({{][-\d…]))
-    |(?P<word>{_LETTER}{{2,}}(?:[-']{_LETTER}+|[0-9]+)*)
-    |(?P<power>[0-9]+(?:\.[0-9]+)?e[-+][0-9]+)
+    rf"""(?P<word>
+        {_LETTER}{{2,}}(?:[-']{_LETTER}+|[0-9]+)*
+        |(?<=[a-z]{{2}}\ )a(?=\ [a-z]{{2}})  # the article
+        |(?<==)'[a-z]+'  # a quoted argument
+    )
+    |(?P<scripts>[{_SUPERSCRIPTS}{_SUBSCRIPTS}]+)
+    |(?P<member>\ in\ (?=[\[({{][-\d…]))
+    |(?P<negated>(?<=[0-9])\ -(?={_LETTER}))  # a factor, and a term that starts with a minus
+    |(?P<number>[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?)
     |(?P<space>\s+)
     |(?P<symbol>.)""",
     re.VERBOSE,
@@ -77,12 +82,19 @@ def _translated(token: re.Match[str]) -> str:
             return r"\in"
         case "word":
             return rf"\mathrm{{{text}}}" if text in _OPERATORS else rf"\text{{{text}}}"
-        case "power":
-            digits, exponent = text.split("e")
-            return rf"{digits} \cdot " * (digits != "1") + f"10^{{{int(exponent)}}}"
+        case "negated":
+            return r"\cdot {-}"
+        case "number":
+            return _number(*text.split("e"))
         case "space":
             return _space(token.string[: token.start()], token.string[token.end() :])
     return _symbol(text)
+
+
+def _number(digits: str, exponent: str = "") -> str:
+    if not exponent:
+        return digits
+    return rf"{digits} \cdot " * (digits != "1") + f"{{10^{{{int(exponent)}}}}}"
 
 
 def _symbol(character: str) -> str:
@@ -110,5 +122,5 @@ def _space(before: str, after: str) -> str:
     """None beside a sign, a whole one beside a word, and a thin one within a formula."""
     if before[-1:] in _SPACED or after[:1] in _SPACED:
         return ""
-    words = re.findall(f"{_LETTER}{{2,}}$", before) + re.findall(f"^{_LETTER}{{2,}}", after)
-    return r"\;" if set(words) - _OPERATORS - {"in"} else r"\,"
+    words = re.findall(f"{_LETTER}{{2,}}$", before) + re.findall(f"^{_LETTER}[-a-z]+", after)
+    return r"\;" if set(words) - _OPERATORS else r"\,"

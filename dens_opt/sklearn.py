@@ -7,9 +7,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .arrays import Array
-from .recipes.estimate import estimate
+from .recipes.estimate import Estimate, estimate
 from .sample import Sample
-from .terms.term import Constraint
+from .terms.term import Term
 
 
 class DensityEstimator(BaseEstimator):
@@ -26,11 +26,16 @@ class DensityEstimator(BaseEstimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """X has a row for each observation. y is ignored."""
         X = validate_data(self, X, dtype=float)
-        known = [self.constraints] if isinstance(self.constraints, Constraint) else self.constraints
-        data = X if sample_weight is None else Sample(X, weights=sample_weight)
-        self.estimate_ = estimate(data, *known)
+        try:
+            self.estimate_ = self._estimate(X, sample_weight)
+        except ValueError as error:
+            raise ValueError(f"with n_samples={len(X)}, n_features={X.shape[1]}: {error}") from None
         self.density_ = self.estimate_.density
         return self
+
+    def _estimate(self, X: Array, weights: Any) -> Estimate:
+        known = [self.constraints] if isinstance(self.constraints, Term) else self.constraints
+        return estimate(X if weights is None else Sample(X, weights=weights), *(known or ()))
 
     def score_samples(self, X: Any) -> Array:
         """The log density at each row."""
@@ -45,5 +50,5 @@ class DensityEstimator(BaseEstimator):
     def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
         """Random draws, a row for each."""
         check_is_fitted(self)
-        draws = self.density_.rvs(n_samples, rng=check_random_state(random_state))
-        return draws.reshape(n_samples, self.n_features_in_)
+        seed = check_random_state(random_state).randint(2**31, size=4)
+        return self.density_.rvs(n_samples, rng=seed).reshape(n_samples, self.n_features_in_)

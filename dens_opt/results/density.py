@@ -12,6 +12,7 @@ from ..grid.measured import Measured
 from ..grid.model import Grid
 from ..grid.peaks import peaks
 from ..grid.space import Space
+from ..storage import file, univariate
 from ..terms.entropy import Entropy
 from ..terms.functional import Functional
 from ..terms.moments import Expectation, Mean, Moment, Variance
@@ -140,6 +141,19 @@ class Density:
             lambda z: space.evaluate(self._coefficients, z), edges, -1e300, 1e-15, share=0
         )
         return float(space.measure.inside(places[heights.argmax()]))
+
+    def to_scipy(self) -> Any:
+        """The same distribution as one of SciPy's newer kind, for `truncate` and `Mixture`."""
+        from .scipy_form import continuous  # scipy.stats is slow to import.
+
+        return continuous(self)
+
+    def save(self, path: file.FilePath) -> None:
+        """Write a JSON file that `dens_opt.load` reads, in this release and in all later ones."""
+        file.write(path, self._record())
+
+    def _record(self) -> file.Record:
+        return univariate.to_record(self._space, self._coefficients, self._edges)
 
     def _model(self) -> Measured:
         return Measured(self._space, Grid(self._edges), self._coefficients)

@@ -20,8 +20,9 @@ class DiscreteDensity(Density):
         lattice, density = self.lattice, super().logpdf
 
         def on_points(x: Array) -> Array:
-            nearest = lattice.point(lattice.nearest(np.nan_to_num(x)))
-            values = density(np.where(lattice.holds(np.nan_to_num(x)), nearest, np.inf))
+            finite = np.where(np.isfinite(x), x, lattice.anchor)
+            nearest = lattice.point(lattice.nearest(finite))
+            values = density(np.where(lattice.holds(finite) & (x == finite), nearest, np.inf))
             return np.where(np.isnan(x), np.nan, values)
 
         return elementwise(x, on_points)
@@ -42,6 +43,12 @@ class DiscreteDensity(Density):
     def mode(self) -> float:
         z = self._space.measure.rule(self._model().edges)[0]
         return float(self._point(z[self._space.evaluate(self._coefficients, z).argmax()]))
+
+    def to_scipy(self) -> Any:
+        """The same distribution as one of SciPy's newer kind, if its points are whole numbers."""
+        from .scipy_form import discrete
+
+        return discrete(self)
 
     def _quantile(self, below: Array, above: Array) -> Array:
         x = super()._quantile(below, above)

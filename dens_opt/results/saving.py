@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 
-from ..storage import file
+from ..storage import file, univariate
 from .density import Density
+from .discrete import density_of
 
-READERS: dict[str, Callable[[file.Record], Density]] = {}
+READERS: dict[str, Callable[[file.Record], Density]] = {
+    univariate.KIND: lambda record: density_of(*univariate.from_record(record)),
+}
 
 
 def load(path: file.FilePath) -> Density:

@@ -11,35 +11,45 @@ from .lattice import Lattice
 
 class Reference:
     def __init__(self, source: Any, name: str) -> None:
-        self.source = source
-        self.discrete = hasattr(source, "lattice") or (
-            hasattr(source, "logpmf") and not _has_density(source)
-        )
-        self.is_distribution = hasattr(source, "logpdf") or self.discrete
+        self.source, self.name = source, name
+        if isinstance(source, type):
+            raise TypeError(f"{name} is a class: write {source.__name__}(...)")
+        self.is_distribution = callable(getattr(source, "support", None))
         if not self.is_distribution and not callable(source):
             raise TypeError(
                 f"{name} must be a SciPy distribution, a Density or a function of x, "
                 f"not {type(source).__name__}"
             )
-        self.name = name
         self.support: Interval = LINE
         if self.is_distribution:
             self.support = inputs.interval(source.support(), f"the support of {name}")
+        self.discrete = hasattr(source, "lattice") or (
+            hasattr(source, "logpmf") and not _has_density(source)
+        )
 
     def logpdf(self, x: Array) -> Array:
         if self.is_distribution:
-            return inputs.call(self.source.logpmf if self.discrete else self.source.logpdf, x)
+            return inputs.call(self._log_height, x)
         values = inputs.call(self.source, x)
         if (values < 0).any():
             raise ValueError(f"{self.name} is negative at x = {x[values < 0][0]:.6g}")
         return np.log(values)
 
+    @np.errstate(all="ignore")
+    def _log_height(self, x: Array) -> Array:
+        """SciPy's formulas can fail at an end: a lognormal's is NaN at 0, or infinite beside it."""
+        x = np.copysign(np.where(x == 0, 0, np.maximum(np.abs(x), np.finfo(float).tiny)), x)
+        values = self.source.logpmf(x) if self.discrete else self.source.logpdf(x)
+        return np.where(np.isnan(values) & np.isin(x, self.support), -np.inf, values)
+
     def pdf(self, x: Array) -> Array:
         return np.exp(self.logpdf(x))
 
+    @np.errstate(all="ignore")
     def cdf(self, x: Array) -> Array:
         return np.asarray(self.source.cdf(x), dtype=float)
 
+    @np.errstate(all="ignore")
     def sf(self, x: Array) -> Array:
         above = self.source.sf if hasattr(self.source, "sf") else self.source.ccdf
         return np.asarray(above(x), dtype=float)
@@ -58,6 +68,7 @@ class Reference:
             return Lattice(float(self.source.median()), 1.0)
         return Lattice.of(listed + (self.support[0] - listed[0]))
 
+    @np.errstate(all="ignore")
     def quantiles(self, p: Array) -> Array:
         """Nothing, for a bare function."""
         if not self.is_distribution:
@@ -66,6 +77,7 @@ class Reference:
         return np.asarray(inverse(p), dtype=float)
 
 
+@np.errstate(all="ignore")
 def _has_density(source: Any) -> bool:
     """SciPy's newer distributions have both methods; a discrete one's density is infinite."""
     return hasattr(source, "logpdf") and bool(source.logpdf(source.median()) < np.inf)

@@ -1,18 +1,27 @@
 """How a fit shows itself: as tables and as plots."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-import numpy as np
-
-from ..terms.term import Term
+from .. import inputs
+from ..terms.likelihood import LogLikelihood
+from ..terms.term import Constraint, Term
+from .canvas import axes
 from .density import Density
-from .duals import Dual
-from .plot import plot_density
+from .duals import Dual, Measure
+from .empirical import Empirical
+from .plot import Band, cdf_plot, density_plot, hazard_plot, qq_plot
+from .plot_duality import measure_plot, movable, prices_plot, value_plot
 from .summary import Table, as_html, as_text, tables
 
 
 class Display:
-    """The part of `Fit` that is for reading and looking at."""
+    """The part of `Fit` that is for reading and looking at.
+
+    Each plot draws on the matplotlib axes `ax`, or on new ones, and returns them. `data` is True
+    for the fit's own, False for none, or other observations. `style` goes to the fit's line.
+    """
 
     density: Density
     value: float
@@ -20,6 +29,8 @@ class Display:
     gap: float
     violation: float
     problem: Any
+    band: Callable[..., Any]
+    dual: Callable[..., Any]
     _duals: tuple[Dual, ...]
 
     def summary(self) -> str:
@@ -43,9 +54,76 @@ class Display:
         """The terms among which the observations are found."""
         return list(self.problem.walk())
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the density over its data, on matplotlib axes, and return them."""
-        found = (term.data() for term in self._data_terms())
-        return plot_density(
-            self.density, next((x for x in found if x is not None), np.empty(0)), ax
+    def plot(self, ax: Any = None, band: Any = False, data: Any = True, **style: Any) -> Any:
+        """The density over a histogram of its data.
+
+        band: True, a level, or a dict of the keywords of `band`, to shade a confidence band.
+        """
+        shading, observed = self._shading(band), self._empirical(data)
+        return density_plot(axes(ax), self.density, observed, shading, style)
+
+    def plot_cdf(self, ax: Any = None, data: Any = True, **style: Any) -> Any:
+        """The distribution function, beside that of the data."""
+        observed = self._empirical(data)
+        return cdf_plot(axes(ax), self.density, observed, style)
+
+    def plot_qq(self, ax: Any = None, data: Any = True, **style: Any) -> Any:
+        """The data's quantiles against the fit's."""
+        if (observed := self._empirical(data)) is None:
+            raise ValueError("a quantile-quantile plot needs observations: pass them as data=")
+        return qq_plot(axes(ax), self.density, observed, style)
+
+    def plot_hazard(self, ax: Any = None, data: Any = True, **style: Any) -> Any:
+        """The hazard, over the data's mean hazard in each bin."""
+        observed = self._empirical(data)
+        return hazard_plot(axes(ax), self.density, observed, style)
+
+    def plot_dual(self, constraint: Constraint | None = None, ax: Any = None) -> Any:
+        """Where a curve bound or a shape binds, and how hard.
+
+        For another constraint, or by default for all, a bar for each price.
+        """
+        constraints = self.problem.beyond_support() if constraint is None else [constraint]
+        if not constraints:
+            raise ValueError("this problem has no constraint with a dual")
+        duals = [self.dual(each) for each in constraints]
+        if constraint is not None and isinstance(duals[0], Measure):
+            return measure_plot(axes(ax), self.density, constraint, duals[0])
+        return prices_plot(axes(ax), constraints, duals)
+
+    def plot_value(self, constraint: Constraint, bounds: Any, ax: Any = None) -> Any:
+        """The optimal value with the constraint's bound at each of `bounds`, a solve for each.
+
+        The tangent at this fit has the dual as its slope. Of `.between`, the side that binds moves.
+        """
+        dual, known, bounds = (
+            self.dual(constraint),
+            self.problem.constraints,
+            inputs.vector(bounds, "bounds"),
         )
+        stated = next(c for c in known if c is constraint or c.stands_for is constraint)
+        at, moved = movable(stated, self.density, dual)
+
+        def value_at(bound: float) -> float:
+            return self._value_under([moved(bound) if c is stated else c for c in known])
+
+        return value_plot(axes(ax), value_at, bounds, (at, self.value, float(dual)), str(stated))
+
+    def _value_under(self, constraints: list[Constraint]) -> float:
+        """The optimal value of the same problem with other constraints."""
+        problem = self.problem
+        return type(problem)(problem.basis, problem.objective, constraints).solve().value
+
+    def _empirical(self, data: Any) -> Empirical | None:
+        if data is False or data is None:
+            return None
+        terms = self._data_terms() if data is True else [LogLikelihood(data)]
+        return Empirical.of(terms, self.density)
+
+    def _shading(self, band: Any) -> Band | None:
+        if band is False or band is None:
+            return None
+        if not isinstance(band, dict):
+            band = {} if band is True else {"level": inputs.level(band, "the level of the band")}
+        kind = "simultaneous" if band.get("simultaneous") else "pointwise"
+        return partial(self.band, **band), f"{100 * band.get('level', 0.95):g}% {kind} band"

@@ -36,16 +36,26 @@ def tables(
     head: Table = [("maximize", str(problem.objective)), ("basis", density.description)]
     rows = [
         (str(part), *_columns(part, price, density))
-        for constraint, dual in zip(problem.constraints, duals, strict=True)
-        for part, price in (
+        for part, price in priced(problem.constraints, duals)
+    ]
+    constraints = [Heading(("subject to", "value", "slack", "price")), *rows] if rows else []
+    notes: Table = [(note,) for note in problem.notes(problem.support())]
+    return [head, constraints, list(results.items()), notes]
+
+
+def priced(
+    constraints: Sequence[Constraint], duals: Sequence[Dual]
+) -> list[tuple[Constraint, Dual]]:
+    """Each constraint with its dual; one that has an array of them is taken apart."""
+    return [
+        pair
+        for constraint, dual in zip(constraints, duals, strict=True)
+        for pair in (
             zip(constraint.bounds, dual, strict=True)
             if isinstance(dual, np.ndarray)
             else [(constraint, dual)]
         )
     ]
-    constraints = [Heading(("subject to", "value", "slack", "price")), *rows] if rows else []
-    notes: Table = [(note,) for note in problem.notes(problem.support())]
-    return [head, constraints, list(results.items()), notes]
 
 
 def _columns(constraint: Constraint, dual: Dual, density: Density) -> tuple[str, ...]:

@@ -6,18 +6,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import logsumexp
 
 from ..arrays import Array, Interval
 from ..bases.coordinates import Coordinate
 from ..grid.measure import Units
 from .evidence import Evidence
 from .family import Family
-from .posterior import modes
+from .posterior import FULL, ROUGH, Candidates, Effort, modes
 from .priors import priors
 
 # In nats of prior weight.
 POLE = 2.0  # what a density must earn before it may be infinite at an end
-COORDINATE_COST = {"identity": 0.0, "asinh": 0.5, "log": 0.3, "logit": 1.0, "shifted": 1.0}
+COST = {"asinh": 0.5, "log": 0.3, "logit": 1.0, "shifted": 1.0}  # of each coordinate
+CONTENDING = 1e-5  # the share from which a member can win in a resample
 CELLS = 5
 NEAR = 2.0  # ranges of the data, within which an end of the support shapes the density
 
@@ -51,23 +53,44 @@ class Average:
         x = data.outline()[0]
         self.near = np.abs(limits - x[[0, -1]]) <= NEAR * max(np.ptp(x), 1) * (1 + 5 / data.size)
         cells = int(np.clip(CELLS * data.size**0.22, 8, 40))
-        fits, best = [], -np.inf
-        for name, coordinate, ends in _coordinates(limits, self.near):
-            family = Family(coordinate, ends, tuple(limits), data, cells)
-            precisions, means, starts, scores, wiggles = priors(family)
-            scores -= COORDINATE_COST[name]
-            coefficients, scores = modes(family, precisions, means, starts, scores, best)
-            scores[~family.resolves(coefficients)] = -np.inf
-            # Within an interval nothing shows a pole, so rounding may not pass for one.
-            scores[(coefficients[:, -2:] < -0.05).any(axis=1)] -= POLE if data.x.size else np.inf
-            fits.append((family, coefficients, scores, wiggles))
-            best = max(best, scores.max())
-        total = sum(np.exp(scores - best).sum() for _, _, scores, _ in fits)
-        self.members = [
-            Member(family, coefficients[kept], shares[kept], wiggles[kept])
-            for family, coefficients, scores, wiggles in fits
-            if (kept := (shares := np.exp(scores - best) / total) > 1e-4).any()
+        # Within an interval nothing shows a pole, so rounding may not pass for one.
+        self._pole = POLE if data.x.size else np.inf
+        self.counts = np.append(data.counts, data.intervals[:, 2])
+        field = [
+            (family := Family(coordinate, ends, tuple(limits), data, cells), priors(family, cost))
+            for cost, coordinate, ends in _coordinates(limits, self.near)
         ]
+        self.members, self._contenders = [], []
+        weighed = self._weighed(field, self.counts[None], np.empty(0), FULL)
+        for (family, own), ((fitted,), (shares,)) in zip(field, weighed, strict=True):
+            if (kept := shares > 1e-4).any():
+                self.members.append(Member(family, fitted[kept], shares[kept], own.wiggles[kept]))
+            if (kept := shares > CONTENDING).any():
+                self._contenders.append((family, own._replace(starts=fitted).rows(kept)))
+
+    def _weighed(
+        self, field: list[tuple[Family, Candidates]], counts: Array, further: Array, effort: Effort
+    ) -> list[tuple[Array, Array]]:
+        """For each family, the coefficients and shares of its priors under each row of counts."""
+        fits, best = [], np.full(len(counts), -np.inf)
+        for family, own in field:
+            coefficients, scores = modes(family, family.tally(counts, further), own, best, effort)
+            scores[~family.resolves(coefficients)] = -np.inf
+            scores[(coefficients[..., -2:] < -0.05).any(axis=-1)] -= self._pole
+            fits.append((coefficients, scores))
+            best = np.maximum(best, scores.max(axis=1))
+        total = logsumexp(np.hstack([scores for _, scores in fits]), axis=1, keepdims=True)
+        return [(coefficients, np.exp(scores - total)) for coefficients, scores in fits]
+
+    def reweighted(self, counts: Array, further: Array, x: Array) -> Array:
+        """The density at x for each row of other counts, with every share found anew."""
+        z, total = self.units.standard(x), np.zeros((len(counts), x.size))
+        weighed = self._weighed(self._contenders, counts, self.units.standard(further), ROUGH)
+        for (family, _), (coefficients, shares) in zip(self._contenders, weighed, strict=True):
+            kept = shares > 1e-3
+            mixing = (kept.nonzero()[0] == np.arange(len(counts))[:, None]) * shares[kept]
+            total += mixing @ family.pdf(coefficients[kept], z)
+        return total / self.units.scale
 
     def pdf(self, x: Array) -> Array:
         z = self.units.standard(x)
@@ -108,14 +131,14 @@ def _off_the_ends(z: Array, outline: Array, limits: Array) -> Array:
     )
 
 
-def _coordinates(limits: Array, near: Array) -> list[tuple[str, Coordinate, list[float]]]:
-    """Each with the name of its cost, and the ends at which it takes a power."""
+def _coordinates(limits: Array, near: Array) -> list[tuple[float, Coordinate, list[float]]]:
+    """Each with its cost, and the ends at which it takes a power."""
     ends = limits[near].tolist()
-    found = [("identity", Coordinate("identity"), ends)]
+    found = [(0.0, Coordinate("identity"), ends)]
     if len(ends) == 2:
-        return [*found, ("logit", Coordinate("logit", ends[0], ends[1] - ends[0]), [])]
+        return [*found, (COST["logit"], Coordinate("logit", ends[0], ends[1] - ends[0]), [])]
     for end in ends:
-        found.append(("log", Coordinate("log", end, -end), []))
+        found.append((COST["log"], Coordinate("log", end, -end), []))
         if abs(end) < 3:
-            return [*found, ("shifted", Coordinate("log", 2 * end, -end), [end])]
-    return [*found, ("asinh", Coordinate("asinh"), [])]
+            return [*found, (COST["shifted"], Coordinate("log", 2 * end, -end), [end])]
+    return [*found, (COST["asinh"], Coordinate("asinh"), [])]

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 from scipy.interpolate import BSpline
 
@@ -18,6 +21,20 @@ RULE = (_NODES + 1) / 2, _WEIGHTS / 2
 PAD = 1.5  # of the knots beyond the data; from there the log density goes on straight
 TAIL = np.array([0.5, 1.2, 2.5, 5, 9, 16])
 EDGE = 8.0 ** -np.arange(1, 5)  # of a cell at an end of the support, which may hold a singularity
+
+
+class Tally(NamedTuple):
+    """All that a family needs of the data: a row for each weighting of them."""
+
+    sums: Array
+    """Of the functions, over the exact values."""
+    exact: Array
+    constant: Array
+    counts: Array
+    """Of the intervals."""
+
+    def rows(self, chosen: Array) -> Tally:
+        return Tally(*(part[chosen] for part in self))
 
 
 class Family:
@@ -61,7 +78,9 @@ class Family:
         self.nodes, self.weights = quadrature.rule(self.edges, RULE)
         self.borders = self.edges[0] + np.append(0, self.weights.cumsum())
         """Of the stretches of y that the nodes stand for."""
-        self.design = self._design(self.nodes)
+        self.design = self.functions(self.nodes)
+        self.constant = np.append(np.ones(self.knots.size + 2), [0, 0])
+        """The coefficients of the function 1."""
         self._take(data)
 
     def _y(self, x: Array) -> Array:
@@ -79,7 +98,7 @@ class Family:
         ]
         return np.unique(np.concatenate([edges, *near_ends]).clip(*self.range))
 
-    def _design(self, y: Array) -> Array:
+    def functions(self, y: Array) -> Array:
         inside = y.clip(self.knots[0], self.knots[-1])
         slopes = self.spline(self.knots[[0, -1]], 1)[(y > inside).astype(int)]
         powers = np.zeros((y.size, 2))
@@ -88,31 +107,48 @@ class Family:
         return np.hstack([self.spline(inside) + (y - inside)[:, None] * slopes, powers])
 
     def _take(self, data: Evidence) -> None:
-        """Sums over the exact values, and the share of each node that each interval holds."""
+        """The functions at the exact values, and the share of each node that an interval holds."""
         lower, upper = self._y(data.intervals[:, :2].T).clip(self.edges[0], self.edges[-1])
         counts = data.intervals[:, 2]
         first, last = np.interp([lower, upper], self.borders, np.arange(self.borders.size))
         # An interval much narrower than the nodes' spacing is as good as its middle.
         narrow = (last - first < 1) & (counts > 0)
-        y = np.append(self._y(data.x), (lower + upper)[narrow] / 2)
-        self.exact = np.append(data.counts, counts[narrow])
-        self.sums = self.exact @ self._design(y)
-        self.constant = float(
-            data.counts @ (self.coordinate.log_slope(data.x) - np.log(self.spread))
-            + counts[narrow] @ np.log((upper - lower)[narrow] + 1e-300)
-        )
-        limits, self.counts = np.column_stack([first, last])[~narrow], counts[~narrow]
+        middles = self._terms((lower + upper)[narrow] / 2, np.log((upper - lower)[narrow] + 1e-300))
+        self._exact = np.append(np.ones(data.x.size, bool), narrow)
+        self._exact_terms = np.vstack([self._terms_at(data.x), middles])
+        limits = np.column_stack([first, last])[~narrow]
+        self._merged = np.arange(len(limits))
         for fineness in 8, 2, 0.5:
             if len(limits) > MAX_INTERVALS:
                 limits, which = np.unique(
                     (limits * fineness).round() / fineness, axis=0, return_inverse=True
                 )
-                self.counts = np.bincount(which.ravel(), self.counts)
+                self._merged = which.ravel()[self._merged]
                 limits[:, 1] = np.maximum(limits[:, 1], limits[:, 0] + 0.5)
         node = np.arange(self.nodes.size)
         self.masks = (np.minimum(limits[:, 1:], node + 1) - np.maximum(limits[:, :1], node)).clip(
             1e-200
         )
+
+    def _terms(self, y: Array, constants: Array) -> Array:
+        return np.column_stack([self.functions(y), np.ones(y.size), constants])
+
+    def _terms_at(self, x: Array) -> Array:
+        return self._terms(self._y(x), self.coordinate.log_slope(x) - np.log(self.spread))
+
+    def tally(self, counts: Array, further: Array) -> Tally:
+        """From rows of counts: of the exact values, the intervals, and some further values."""
+        counts, more = np.hsplit(counts, [self._exact.size])
+        totals = counts[:, self._exact] @ self._exact_terms
+        if further.size:
+            totals += more @ self._terms_at(further)
+        merged = np.zeros((len(counts), len(self.masks)))
+        np.add.at(merged.T, self._merged, counts[:, ~self._exact].T)
+        return Tally(totals[:, :-2], totals[:, -2], totals[:, -1], merged)
+
+    def gram(self, weights: Array) -> Array:
+        """Σ weight · φ φᵀ over the nodes, for each row of weights."""
+        return self.design.T * weights[:, None, :] @ self.design
 
     def roughness(self, order: int) -> Array:
         """The matrix of ∫ (derivative of this order)², over the knots."""
@@ -141,12 +177,17 @@ class Family:
 
     def resolves(self, coefficients: Array) -> Array:
         """For each normalized row, whether a second rule finds mass 1 too."""
+        design, weights = self._second_rule
+        return np.abs(np.exp(coefficients @ design.T) @ weights - 1) < 0.1
+
+    @cached_property
+    def _second_rule(self) -> tuple[Array, Array]:
         y, weights = quadrature.rule(self.edges)
-        return np.abs(np.exp(coefficients @ self._design(y).T) @ weights - 1) < 0.1
+        return self.functions(y), weights
 
     def pdf(self, coefficients: Array, x: Array) -> Array:
         """A row for each normalized row of coefficients."""
         y = self._y(x)
         inside = (y >= self.edges[0]) & (y <= self.edges[-1])
-        logs = coefficients @ self._design(y.clip(self.edges[0], self.edges[-1])).T
+        logs = coefficients @ self.functions(y.clip(self.edges[0], self.edges[-1])).T
         return np.where(inside, np.exp(logs + self.coordinate.log_slope(x)) / self.spread, 0)

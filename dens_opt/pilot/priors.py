@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from .family import Family
+from .posterior import Candidates, log_determinants
 
 SLOPE, BEND, BEND_MEAN = 1.5, 0.4, -0.35
 POWER, POWER_MEAN = 1.5, 1.5
@@ -21,8 +22,7 @@ PINNED = 1e7  # a precision that holds a coefficient at its prior mean
 Prior = tuple[Array, Array, Array, float, float]
 
 
-def priors(family: Family) -> list[Array]:
-    """Stacked: precisions, means, starting points, log prior weights and wiggles."""
+def priors(family: Family, cost: float) -> Candidates:
     found = []
     for precision, mean, start, score, wiggle in _of_spline(family):
         # Each goes with the powers at the ends free, and with them held at zero.
@@ -38,7 +38,8 @@ def priors(family: Family) -> list[Array]:
                     wiggle,
                 )
             )
-    return [np.array(part) for part in zip(*found, strict=True)]
+    stacked = Candidates(*map(np.array, zip(*found, strict=True)))
+    return stacked._replace(scores=stacked.scores - cost + log_determinants(stacked.precisions) / 2)
 
 
 def _of_spline(family: Family) -> Iterator[Prior]:

@@ -7,12 +7,14 @@ from .bases.loglinear import LogLinear
 from .bases.spline import LogSpline, Spline
 from .bases.wavelet import Wavelet
 from .errors import ConvergenceError, InfeasibleError, UnboundedError
+from .inference.bootstrap import Bootstrap
 from .problem import Problem
 from .recipes.bounds import Bounds, bounds
 from .recipes.estimate import Estimate, estimate
-from .recipes.maxent import ExponentialFit, maxent
+from .recipes.maxent import maxent
 from .results.density import Density
 from .results.duals import Measure
+from .results.exponential_fit import ExponentialFit
 from .results.fit import Fit
 from .results.saving import load
 from .sample import Sample
@@ -24,7 +26,7 @@ from .terms.functional import Functional
 from .terms.likelihood import LogLikelihood
 from .terms.moments import Expectation, Laplace, Mean, Moment, Probability, StopLoss, Variance
 from .terms.quantiles import Quantile, TailMean
-from .terms.sample_moments import SampleMoments
+from .terms.sample_moments import EstimatedMoments, SampleMoments
 from .terms.shapes import Convex, Decreasing, Increasing, LogConcave, Unimodal
 from .terms.smoothness import FisherInformation, Roughness, TotalVariation
 from .terms.support import Support
@@ -34,6 +36,7 @@ from .terms.term import Constraint
 __version__ = "0.1.0"
 
 __all__ = [
+    "Bootstrap",
     "Bounds",
     "Cdf",
     "Constraint",
@@ -44,6 +47,7 @@ __all__ = [
     "Distance",
     "Entropy",
     "Estimate",
+    "EstimatedMoments",
     "Expectation",
     "ExponentialFit",
     "FisherInformation",

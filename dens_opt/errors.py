@@ -30,3 +30,6 @@ class UnboundedError(Exception):
 
 class ConvergenceError(Exception):
     """The solvers stopped before they found a density that passes the check."""
+
+
+FAILURES = (InfeasibleError, UnboundedError, ConvergenceError)

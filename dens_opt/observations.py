@@ -1,5 +1,8 @@
 """Observations, checked once and held in one canonical form."""
 
+from __future__ import annotations
+
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -18,17 +21,43 @@ class Observations:
         values = inputs.vector(data, "the data")
         self.size = float(values.size)
         """How many observations these are worth."""
+        self.counted = True
+        """Whether the weights count observations, or only say how much each matters."""
+        self._counts: Array | None = None
         if weights is None:
             values = np.sort(values)
         else:
             weights = checked_weights(weights, values.size)
-            self.size = worth(weights)
+            self.size, self.counted = worth(weights), are_counts(weights)
             order = np.argsort(values)
             order = order[(weights > 0)[order]]
             values, weights = values[order], weights[order]
             del order  # With millions of rows, each live array counts.
             weights /= weights.max()
+            if not self.counted and (values[1:] == values[:-1]).any():
+                first = np.unique(values, return_index=True)[1]
+                sums = np.add.reduceat([weights, weights**2], first, axis=1)
+                self._counts = sums[0] ** 2 / np.maximum(sums[1], 1e-300)
         self.values, self.weights = _merge_ties(values, weights)
+
+    @staticmethod
+    def counting(values: Array, counts: Array) -> Observations:
+        """With counts that need not be whole."""
+        found = Observations(values, counts)
+        found.size, found.counted = float(counts.sum()), True
+        return found
+
+    @property
+    def counts(self) -> Array:
+        """How many independent observations each value is worth."""
+        if self.counted:
+            return self.weights * self.size
+        return np.ones(len(self)) if self._counts is None else np.maximum(self._counts, 1)
+
+    def reweighted(self, weights: Array) -> Observations:
+        changed = copy(self)
+        changed.weights = weights
+        return changed
 
     def __len__(self) -> int:
         return self.values.size
@@ -50,9 +79,13 @@ def require_inside(values: Array, interval: Interval, name: str) -> None:
         )
 
 
+def are_counts(weights: Array) -> bool:
+    return bool((weights == np.rint(weights)).all())
+
+
 def worth(weights: Array) -> float:
     """Whole weights are counts; others are worth Kish's effective sample size."""
-    if (weights == np.rint(weights)).all():
+    if are_counts(weights):
         return float(weights.sum())
     largest = weights.max()
     return float((weights.sum() / largest) ** 2 / np.square(weights / largest).sum())

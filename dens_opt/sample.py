@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import inputs
 from .arrays import Array, Interval
 from .inputs import show, show_interval
-from .observations import Observations, checked_weights, worth
+from .observations import Observations, are_counts, checked_weights, worth
 
 MAX_INTERVALS = 500_000
 
@@ -28,6 +28,21 @@ class Intervals:
                 f"{self.lower.size} distinct intervals are over the limit of {MAX_INTERVALS}: "
                 "round their ends"
             )
+
+
+class Rows(NamedTuple):
+    """The rows that have weight, each with its window (a, b)."""
+
+    lower: Array
+    upper: Array
+    a: Array
+    b: Array
+    weights: Array
+    counted: bool
+
+    @property
+    def counts(self) -> Array:
+        return self.weights if self.counted else np.ones(self.weights.size)
 
 
 class Sample:
@@ -51,7 +66,10 @@ class Sample:
         exact = lower == upper
         unseen = np.where(exact, (lower < a) | (upper > b), (upper <= a) | (lower >= b))
         _refuse(unseen, lower, upper, "lies outside its window, so it could not have been seen")
-        self.size = worth(weights)
+        self.size, kept = worth(weights), weights > 0
+        self.rows = Rows(
+            lower[kept], upper[kept], a[kept], b[kept], weights[kept], are_counts(weights)
+        )
         weights = weights / weights.max()
         weights /= weights.sum()
         counted = weights > 0
@@ -88,6 +106,12 @@ class Sample:
         touching = np.abs(lower[1:] - upper[:-1]) <= 1e-4 * half
         lower[1:][touching] = upper[:-1][touching]
         return Sample(lower, upper, counts)
+
+    def reweighted(self, weights: Array) -> Sample:
+        """With other weights for `rows`, and still worth as many observations."""
+        changed = Sample(*self.rows[:2], weights, self.rows[2:4])
+        changed.size = self.size
+        return changed
 
     @property
     def is_plain(self) -> bool:

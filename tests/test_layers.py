@@ -9,14 +9,14 @@ import dens_opt
 
 ROOT = Path(dens_opt.__file__).parent
 LAYERS = [
-    {"arrays", "errors", "inputs", "lattice", "observations", "reference", "sample"},
+    {"arrays", "errors", "inputs", "lattice", "observations", "parallel", "reference", "sample"},
     {"program"},
     {"grid"},
     {"bases", "terms"},
     {"extremal", "pilot", "storage"},
     {"solve"},
     {"searches"},
-    {"results"},
+    {"results", "inference"},
     {"problem"},
     {"recipes"},
     {"__init__", "extend", "sklearn"},

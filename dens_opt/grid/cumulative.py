@@ -87,12 +87,15 @@ class LowerTail:
         return np.where(p > 0, z, self._end)
 
 
-def tails(space: Space, coefficients: Array, edges: Array) -> tuple[LowerTail, LowerTail]:
-    """The lower tail of z, and that of -z."""
+def tails(
+    space: Space, coefficients: Array, edges: Array, least: float = 0.0
+) -> tuple[LowerTail, LowerTail]:
+    """The lower tail of z, and that of -z. An error in mass below `least` does not count."""
     table = space.measure.spread(
         partial(space.pdf, coefficients),
         reach(space, coefficients, edges),
         floor=1e-300 if space.log else 1e-15 * np.abs(coefficients).sum(),
         noise=space.noise(coefficients),
+        least=least,
     )
     return LowerTail(space, coefficients, 1, *table), LowerTail(space, coefficients, -1, *table)

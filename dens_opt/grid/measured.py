@@ -159,7 +159,8 @@ class Measured(Model):
         return Expression(matrix @ self.coefficients)
 
     def quantile(self, p: float) -> float:
-        lower, _ = cumulative.tails(self.space, self.coefficients, self.grid.edges)
+        least = quadrature.TOLERANCE * min(p, 1 - p)
+        lower, _ = cumulative.tails(self.space, self.coefficients, self.grid.edges, least)
         z = lower.quantile(np.array([p]))
         return float((self.units.standard(self.measure.inside(z)) if self.space.lattice else z)[0])
 

@@ -94,8 +94,8 @@ def adapt(
         error = np.abs(gauss - values[:, ORDER:] @ LOBATTO[1] * widths)
         sizes = np.abs(values[:, :ORDER]) @ GAUSS[1] * widths
         whole = settled_size + sizes.sum()
-        allowed = TOLERANCE * whole + least if floor is None else TOLERANCE * sizes + floor * widths
-        allowed = allowed + noise * sizes
+        allowed = TOLERANCE * whole if floor is None else TOLERANCE * sizes + floor * widths
+        allowed = allowed + noise * sizes + least
         rough = ~(error <= allowed)
         if depth:
             last = rough & ((widths <= 16 * np.spacing(np.abs(lower))) | (depth == MAX_DEPTH))

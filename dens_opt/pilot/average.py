@@ -38,7 +38,7 @@ class Average:
     """A density of x, known by its values and, roughly, by its quantiles."""
 
     def __init__(self, data: Evidence, support: Interval) -> None:
-        x, counts = data.outline()
+        self.support, (x, counts) = support, data.outline()
         low, centre, high = np.interp(
             [0.25, 0.5, 0.75], (counts.cumsum() - counts / 2) / counts.sum(), x
         )

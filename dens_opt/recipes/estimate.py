@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ import numpy as np
 from ..arrays import Array
 from ..bases.spline import LogSpline
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..inference.automatic import Automatic
+from ..inference.estimator import Estimator
 from ..inputs import show
 from ..lattice import Lattice
 from ..problem import Problem
@@ -34,7 +37,7 @@ class Estimate(Fit):
 
     choices: dict[str, str] = field(repr=False)
     _likelihood: LogLikelihood = field(repr=False)
-    _size: float = field(repr=False)
+    _pilot: Pilot | None = field(repr=False)
 
     def disagreement(self, constraint: Constraint) -> float:
         """The log-likelihood, in nats over the whole sample, that this constraint alone costs.
@@ -47,7 +50,17 @@ class Estimate(Fit):
         free, bound = (
             Problem(basis, objective, ground + more).solve() for more in ([], [constraint])
         )
-        return max(self._size * (free.value - bound.value), 0.0)
+        size = self._pilot.evidence.size if self._pilot else 1
+        return max(size * (free.value - bound.value), 0.0)
+
+    @cached_property
+    def _estimator(self) -> Estimator:
+        if not (pilot := self._pilot):
+            raise ValueError("the data have one value, which shows no spread")
+        objective = self.problem.objective
+        stand_in = objective if pilot.lattice else LogLikelihood(pilot.x, pilot.weights)
+        statement = Statement(stand_in, self.problem.constraints)
+        return Automatic(pilot, self._likelihood, statement, self.density)
 
     def _tables(self) -> list[Table]:
         """That of a `Fit`, with what was chosen and what each constraint costs."""
@@ -93,10 +106,10 @@ def estimate(data: Any, *constraints: Constraint) -> Estimate:
     lattice = statement.lattice()
     if np.union1d(seen, ends[np.isfinite(ends)]).size < 2 and not lattice:
         fit = _from_one_value(statement, seen)
-        return _estimate(fit, {"pilot": "none: one value"}, likelihood, 1)
+        return _estimate(fit, {"pilot": "none: one value"}, likelihood, None)
     pilot = Pilot.of(likelihood, statement)
     fit = _on_lattice(pilot, statement, lattice) if lattice else _projected(pilot, statement)
-    return _estimate(fit, _choices(pilot), likelihood, pilot.evidence.size)
+    return _estimate(fit, _choices(pilot), likelihood, pilot)
 
 
 def _projected(pilot: Pilot, statement: Statement) -> Fit:

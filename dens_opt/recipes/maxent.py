@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy.optimize import root
 
-from .. import inputs
 from ..arrays import Array
 from ..bases.basis import Setting
-from ..bases.features import FeatureSpace
 from ..bases.loglinear import LogLinear
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
-from ..grid.measured import Measured
-from ..grid.model import Grid
 from ..problem import Problem
 from ..results.density import Density
 from ..results.discrete import DiscreteDensity, density_of
 from ..results.duals import Dual, Measure, of_bounds
+from ..results.exponential_fit import ExponentialFit
 from ..results.fit import Fit
 from ..solve import conflict
 from ..solve.exponential import Family, exponential_family
@@ -30,45 +27,6 @@ from ..terms.moment_problem import is_moment, moment_bounds, open_anchors
 from ..terms.statement import Statement
 from ..terms.term import Constraint
 from .settle import settle
-
-
-@dataclass(frozen=True, eq=False)
-class ExponentialFit(Fit):
-    """A fit of the form h(x) = prior(x) · exp(-Σ λₖ gₖ(x)) / Z."""
-
-    multipliers: Array = field(repr=False)
-    """λ, in the order of the constraints. Each is also the dual of its bound on E gₖ(X)."""
-    log_partition: float = field(repr=False)
-    """ln Z."""
-    _moments: tuple[MomentBound, ...] = field(repr=False)
-    _setting: Setting = field(repr=False)
-
-    @property
-    def features(self) -> list[Any]:
-        """The functions gₖ."""
-        return [moment.statistic for moment in self._moments]
-
-    @np.errstate(all="ignore")
-    def dual_function(self, multipliers: Any) -> float:
-        """ln Z(λ) + λ · d: never below the entropy, and equal to it at `multipliers`.
-
-        For a band, d is the upper end where λ is positive and the lower end where it is negative.
-        """
-        given = inputs.vector(multipliers, "λ") if np.size(multipliers) else np.empty(0)
-        if given.size != len(self._moments):
-            raise ValueError(f"there are {len(self._moments)} multipliers, not {given.size}")
-        ends = [
-            m.upper if each > 0 else m.lower for m, each in zip(self._moments, given, strict=True)
-        ]
-        setting, prior = self._setting, self.problem.objective.prior
-        space = FeatureSpace(self.features, setting.support, setting.core(), prior, setting.lattice)
-        coefficients, edges = -np.append(0, given), self.density._edges
-        peak = space.evaluate(coefficients, space.measure.rule(edges)[0]).max()
-        mass = Measured(space, Grid(edges), coefficients - peak * space.constant).mass()
-        log_partition = (
-            np.log(np.nan_to_num(mass, nan=np.inf, posinf=np.inf) * space.measure.height) + peak
-        )
-        return float(log_partition + given @ np.where(given == 0, 0, ends))
 
 
 @np.errstate(all="ignore")
@@ -159,6 +117,7 @@ def _exact(statement: Statement) -> ExponentialFit:
         family.log_partition,
         tuple(moment for _, moment in moments),
         setting,
+        maxent,
     )
 
 

@@ -1,6 +1,7 @@
 """A problem handed over to cvxpy, and the way back to a `Fit`."""
 
 from dataclasses import replace
+from typing import NoReturn
 
 import cvxpy as cp
 import numpy as np
@@ -105,7 +106,17 @@ class CvxpyForm:
                     break
                 grid, solution = finer, again
             best = float(Point(solution.coefficients).value(grid.value)[0])
-        return Fit.of(self._statement, _repaired(grid, solution, best))
+        result = _repaired(grid, solution, best)
+        return (Fit if result.proven and not added else _Extended).of(self._statement, result)
+
+
+class _Extended(Fit):
+    @property
+    def _estimator(self) -> NoReturn:
+        raise ValueError(
+            "this fit depends on changes made in cvxpy, which cannot be repeated for other data: "
+            "write them as terms"
+        )
 
 
 def _repaired(grid: Discretization, solution: Solution, best: float) -> Result:

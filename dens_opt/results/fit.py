@@ -1,9 +1,17 @@
 """The result of a solve."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, Self
 
-from ..arrays import Array
+import numpy as np
+
+from ..arrays import Array, Interval
+from ..bases.spline import LogSpline, Spline
+from ..inference import questions
+from ..inference.automatic import KnotsAtData
+from ..inference.bootstrap import REPLICATES, Bootstrap, bootstrap
+from ..inference.estimator import Estimator
 from ..solve.refine import Result
 from ..terms.functional import Functional
 from ..terms.statement import Statement
@@ -34,12 +42,12 @@ class Fit(Display):
     """The `Problem` that was solved."""
     _duals: tuple[Dual, ...] = field(repr=False)
 
-    @staticmethod
-    def of(problem: Statement, result: Result) -> "Fit":
+    @classmethod
+    def of(cls, problem: Statement, result: Result) -> Self:
         check = result.check
         coefficients = check.coefficients.copy()
         coefficients.flags.writeable = False
-        return Fit(
+        return cls(
             density_of(result.discretization.space, coefficients, check.finer.grid.edges),
             check.value,
             "optimal" if result.proven else "locally_optimal",
@@ -69,3 +77,53 @@ class Fit(Display):
     def evaluate(self, functional: Functional) -> float:
         """The value of any functional at the fitted density."""
         return self.density.evaluate(functional)
+
+    @np.errstate(all="ignore")
+    def standard_error(
+        self, functional: Functional, method: str | None = None, rng: Any = None
+    ) -> float:
+        """How much the functional's value varies from sample to sample.
+
+        method: "delta" or "bootstrap". By default the first, unless an inequality binds.
+        """
+        return questions.standard_error(self._estimator, functional, method, rng)
+
+    @np.errstate(all="ignore")
+    def interval(
+        self,
+        functional: Functional,
+        level: float = 0.95,
+        method: str | None = None,
+        rng: Any = None,
+    ) -> Interval:
+        """A confidence interval (lower, upper), within the range that the functional can have.
+
+        method: "delta", "bootstrap" or "profile". The default is valid for this fit.
+        """
+        return questions.interval(self._estimator, functional, level, method, rng)
+
+    @np.errstate(all="ignore")
+    def band(
+        self,
+        x: Any,
+        level: float = 0.95,
+        method: str | None = None,
+        simultaneous: bool = False,
+        rng: Any = None,
+    ) -> tuple[Any, Any]:
+        """Confidence limits (lower, upper) for the pdf: at each x alone, or at all of them."""
+        return questions.band(self._estimator, x, level, method, simultaneous, rng)
+
+    @np.errstate(all="ignore")
+    def bootstrap(
+        self, replicates: int = REPLICATES, rng: Any = None, n_jobs: int | None = None
+    ) -> Bootstrap:
+        """Fits to resampled data, to ask for several intervals and bands. `n_jobs` is joblib's."""
+        return bootstrap(self._estimator, replicates, rng, n_jobs)
+
+    @cached_property
+    def _estimator(self) -> Estimator:
+        basis = self.problem.basis
+        if isinstance(basis, Spline | LogSpline) and basis.searched:
+            return KnotsAtData(basis, self.problem, self.density)
+        return Estimator(self.problem, self.density)

@@ -1,6 +1,7 @@
 """From a basis and a statement to the best checked result."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -33,12 +34,12 @@ def best_result(basis: Basis, statement: Statement, solver: str | None) -> Resul
     return solve(space, statement)
 
 
-def nominal_space(basis: Basis, statement: Statement) -> Space:
-    """The basis's space or, if that is searched for, one that can stand for it."""
+def nominal_space(basis: Basis, statement: Statement, used: Any = ()) -> Space:
+    """The basis's space or, if that is searched for, one that has the `used` knots and more."""
     setting = setting_of(statement)
     if isinstance(basis, Spline | LogSpline) and basis.searched:
         some = setting.data[:: 1 + setting.data.size // NOMINAL_KNOTS]
-        return Knots.of(basis, statement, setting).space(some)
+        return Knots.of(basis, statement, setting).space(np.append(some, used))
     return basis.space(setting)
 
 

@@ -15,6 +15,7 @@ from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..grid import quadrature
 from ..grid.measured import Measured
 from ..grid.model import Grid
+from ..lattice import Lattice
 from ..pilot.average import Average
 from ..pilot.evidence import Evidence
 from ..pilot.family import RULE
@@ -37,6 +38,7 @@ class Pilot:
     basis: LogSpline
     x: Array
     weights: Array
+    lattice: Lattice | None
 
     @staticmethod
     def of(likelihood: LogLikelihood, statement: Statement) -> Pilot:
@@ -68,9 +70,21 @@ class Pilot:
         nodes = coordinate.inverse(y)
         weights *= average.pdf(nodes) / np.exp(coordinate.log_slope(nodes))
         # A trace of weight everywhere keeps every cell's fit finite.
-        return Pilot(
-            average, evidence, basis, nodes.clip(*support), weights + 1e-10 * weights.max()
-        )
+        weights += 1e-10 * weights.max()
+        return Pilot(average, evidence, basis, nodes.clip(*support), weights, lattice)
+
+    def again(self, likelihood: LogLikelihood) -> Average:
+        """The average for other data."""
+        support = self.average.support
+        return Average(Evidence.of(likelihood, support, self.lattice), support)
+
+    def probes(self, x: Array) -> Array:
+        """For each x, a row of points over which the density is what x stands for."""
+        if not self.lattice:
+            return x[:, None]
+        index = self.lattice.nearest(x)
+        lower, upper = self.lattice.border(np.array([index - 1, index]))
+        return lower[:, None] + np.outer(upper - lower, (np.arange(4) + 0.5) / 4)
 
     def projected(self, support: Interval) -> Result:
         statement = Statement(LogLikelihood(self.x, self.weights), [Support(*support)])

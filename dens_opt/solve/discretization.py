@@ -86,13 +86,13 @@ class Discretization:
     floor: float = 0.0
 
     @staticmethod
-    def first(space: Space, statement: Statement) -> Discretization:
-        """On a grid that resolves every term at the space's starting density."""
+    def first(space: Space, statement: Statement, start: Array | None = None) -> Discretization:
+        """On a grid that resolves every term at the start, which by default is the space's."""
         cells = quadrature.subdivide(space.edges, -(-LEAST_CELLS // (space.edges.size - 1)))
         coarse = Discretization(
             space, statement, _imposed(space, statement), Grid(cells), space.start
         )
-        return coarse.starting_at(space.start)
+        return coarse.starting_at(space.start if start is None else start)
 
     def starting_at(self, start: Array) -> Discretization:
         model = Measured(self.space, self.grid, start).normalized()
@@ -113,6 +113,26 @@ class Discretization:
             return self
         statement = Statement(self.objective, constraints)
         return replace(self, statement=statement, imposed=_imposed(self.space, statement))
+
+    def restated(self, statement: Statement) -> Discretization:
+        """For a statement that differs only in its data. What does not change is not built anew."""
+        if statement is self.statement:
+            return self
+        if statement.facts() != self.model.facts:
+            return replace(self, statement=statement, imposed=_imposed(self.space, statement))
+        imposed, rows = list(self.imposed), list(self.rows)
+        for owner, (old, new) in enumerate(
+            zip(self.constraints, statement.constraints, strict=True)
+        ):
+            places = [i for i, each in enumerate(imposed) if each.owner == owner and old is not new]
+            for i, requirement in zip(
+                places, new.requirements(self.space) if places else (), strict=True
+            ):
+                imposed[i] = replace(imposed[i], requirement=requirement)
+                rows[i] = requirement.rows(self.model, imposed[i].points)
+        changed = replace(self, statement=statement, imposed=tuple(imposed))
+        vars(changed).update(model=self.model, rows=rows, _second_rule=self._second_rule)
+        return changed
 
     def above(self, floor: float) -> Discretization:
         """With the density of a linear basis kept above a floor, in standard units."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import inputs
-from ..arrays import Array
+from ..arrays import LINE, Array, Interval
 from ..grid import quadrature
 from ..grid.measured import Measured
 from ..grid.model import Facts, Model
@@ -186,6 +186,9 @@ class Value(Functional):
         held = lower <= self.x <= upper and (not lattice or lattice.holds(np.array(self.x)))
         inside = [self.x] if held else []
         return model.higher_side(model.units.standard(np.array(inside)))
+
+    def limits(self, support: Interval) -> Interval:
+        return (0.0, np.inf) if isinstance(self.curve, Pdf) and not self.curve.derivative else LINE
 
     def landmarks(self, facts: Facts) -> list[float]:
         return [self.x]

@@ -154,8 +154,13 @@ class Sum(Functional):
     def children(self) -> tuple[Term, ...]:
         return tuple(term for _, term in self.terms)
 
-    def filled(self, values: dict[Any, float]) -> Functional:
+    def filled(self, values: dict[Any, Any]) -> Functional:
         return sum((w * term.filled(values) for w, term in self.terms), Sum((), self.constant))
+
+    def limits(self, support: Interval) -> Interval:
+        ends = [sorted(weight * end for end in term.limits(support)) for weight, term in self.terms]
+        lower, upper = np.sum([*ends, [self.constant] * 2], axis=0).tolist()
+        return lower, upper
 
     def express(self, model: Model) -> Expression:
         if not self.terms:
@@ -185,6 +190,16 @@ def _as_sum(functional: Functional) -> Sum:
     return functional if isinstance(functional, Sum) else Sum(((1.0, functional),))
 
 
+def weight_in(functional: Functional, term: Term) -> float:
+    return sum(weight for weight, each in _as_sum(functional).terms if each is term)
+
+
+def checked_functional(functional: Any) -> Functional:
+    if not isinstance(functional, Functional):
+        raise TypeError(f"a functional such as Mean() or Pdf().at(0) is needed, not {functional!r}")
+    return functional
+
+
 class Bound(Constraint):
     """lower <= F <= upper. Its dual is the slope of the optimal value in the side that binds."""
 
@@ -201,6 +216,11 @@ class Bound(Constraint):
 
     def children(self) -> tuple[Term, ...]:
         return (self.functional,)
+
+    def filled(self, values: dict[Any, Any]) -> Constraint:
+        if not any(term in values for term in self.functional.walk()):
+            return self
+        return Bound(self.functional.filled(values), self.lower, self.upper)._with(stands_for=self)
 
     def narrowed(self, support: Interval) -> Interval:
         return overlap(support, self.functional.confines(self.lower))

@@ -10,7 +10,7 @@ from ..observations import Observations
 from ..program.expression import Expression, apply, constant
 from ..program.integrands import LOG
 from ..reference import Reference
-from ..sample import Intervals, Sample
+from ..sample import Sample
 from .functional import Functional
 
 QUANTILES = (np.arange(200) + 0.5) / 200  # that stand for a density when a basis is placed
@@ -70,13 +70,23 @@ class LogLikelihood(Functional):
         if not self.sample:
             return total
         total = total.total(np.array([self.sample.exact_share]))
-        # A window is closed, which matters where there are atoms.
-        opening = 0.5 * lattice.spacing if (lattice := model.space.lattice) else 0.0
-        return (
-            total
-            + _log_mass(model, self.sample.censored)
-            - _log_mass(model, self.sample.windows, opening)
-        )
+        for part, sign in (self.sample.censored, 1), (self.sample.windows, -1):
+            if part.lower.size:
+                total += _log_masses(model, part.lower, part.upper, sign).total(part.weights)
+        return total
+
+    def by_row(self, model: Model) -> list[tuple[Array, Expression]]:
+        """The parts of each row's log-likelihood, up to a constant, each with its rows."""
+        assert self.sample
+        lower, upper, a, b, *_ = self.sample.rows
+        exact, windowed = lower == upper, np.isfinite(a) | np.isfinite(b)
+        z = model.higher_side(model.units.standard(lower[exact]))
+        intervals = (~exact, np.maximum(lower, a), np.minimum(upper, b), 1), (windowed, a, b, -1)
+        return [(exact, model.at(z).logpdf())] * bool(z.size) + [
+            (rows, _log_masses(model, first[rows], last[rows], sign))
+            for rows, first, last, sign in intervals
+            if rows.any()
+        ]
 
     def __repr__(self) -> str:
         if self.sample and not self.sample.is_plain:
@@ -92,8 +102,9 @@ def _weighted(logs: Expression, weights: Array) -> Expression:
     )
 
 
-def _log_mass(model: Model, intervals: Intervals, opening: float = 0.0) -> Expression:
-    if not intervals.lower.size:
-        return constant(0.0)
-    limits = model.units.standard(intervals.lower - opening), model.units.standard(intervals.upper)
-    return apply(LOG, model.probabilities(*limits, relative=True)).total(intervals.weights)
+def _log_masses(model: Model, lower: Array, upper: Array, sign: int) -> Expression:
+    """Of intervals or, negated, of windows. Those are closed, which matters if there are atoms."""
+    if sign < 0 and (lattice := model.space.lattice):
+        lower = lower - lattice.spacing / 2
+    limits = model.units.standard(lower), model.units.standard(upper)
+    return sign * apply(LOG, model.probabilities(*limits, relative=True))

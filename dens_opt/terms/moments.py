@@ -54,6 +54,11 @@ class Laplace(Expectation):
         self.alpha = inputs.number(alpha, "alpha")
         super().__init__(partial(_decay, self.alpha))
 
+    def limits(self, support: Interval) -> Interval:
+        with np.errstate(all="ignore"):
+            lower, upper = np.sort(self.g(np.array(support))).tolist() if self.alpha else (1, 1)
+        return lower, upper
+
     def statistic(self, anchors: Anchors) -> Statistic:
         return Statistic.of(Opaque(self.g, f"exp({show(-self.alpha)} x)"))
 
@@ -81,6 +86,12 @@ class Moment(Functional):
 
     def statistic(self, anchors: Anchors) -> Statistic:
         return Statistic.of(Power(self.k, self.about))
+
+    def limits(self, support: Interval) -> Interval:
+        extremes = np.append(support, np.clip(self.about, *support))
+        with np.errstate(over="ignore"):
+            powers = (extremes - self.about) ** self.k
+        return float(powers.min()), float(powers.max())
 
     def given(self, value: float, known: Facts) -> Facts:
         return replace(known, mean=value + self.about) if self.k == 1 else known
@@ -110,9 +121,6 @@ class Mean(Moment):
     def __init__(self) -> None:
         super().__init__(1)
 
-    def limits(self, support: Interval) -> Interval:
-        return support
-
 
 MEAN = Mean()
 
@@ -134,6 +142,9 @@ class Variance(Functional):
         if spread.is_constant and not np.isfinite(spread.offset[0]):
             return constant(np.inf)
         return replace(spread - apply(SQUARE, mean), unit=spread.unit) * model.units.scale**2
+
+    def limits(self, support: Interval) -> Interval:
+        return 0.0, ((support[1] - support[0]) / 2) ** 2
 
     def statistic(self, anchors: Anchors) -> Statistic:
         return Statistic.of(Power(2, anchors(MEAN)))

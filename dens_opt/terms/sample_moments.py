@@ -1,59 +1,43 @@
-"""Moments taken from a sample."""
+"""Moments that come from data: taken from a sample, or given with their covariance."""
 
 from dataclasses import replace
-from typing import Any
+from functools import reduce
+from typing import Any, Self
 
 import numpy as np
 
 from .. import inputs
-from ..arrays import Interval
+from ..arrays import Array, Interval
 from ..grid.model import Facts
 from ..grid.requirement import Requirement
 from ..grid.space import Space
-from ..observations import require_inside
-from .moments import Expectation
-from .term import Constraint, Term
+from ..observations import Observations, require_inside
+from .functional import Functional
+from .moments import MEAN, Expectation
+from .term import MAX_CONSTRAINTS, Constraint, Term
 
 
-class SampleMoments(Constraint):
-    """E g(X) equals the sample's mean of g, for each function g. Its dual is an array.
+class _Moments(Constraint):
+    """Each functional lies within its width of its value. The dual is an array."""
 
-    tolerance: how far each may differ, in the units of g; one number, or one for each function.
-    """
-
-    def __init__(self, x: Any, functions: Any, tolerance: Any = 0) -> None:
-        self.sample = inputs.vector(x, "the sample").copy()
-        listed = [functions] if callable(functions) else list(functions)
-        if not listed:
-            raise ValueError("SampleMoments needs at least one function")
+    def __init__(self, functionals: list[Functional], values: Array, tolerance: Any) -> None:
         widths = inputs.vector(tolerance, "tolerance")
-        if widths.size not in (1, len(listed)) or widths.min() < 0:
+        if widths.size not in (1, values.size) or widths.min() < 0:
             raise ValueError(
-                f"tolerance must be one number or {len(listed)}, none negative, not {tolerance}"
+                f"tolerance must be one number or {values.size}, none negative, not {tolerance}"
             )
-        self.bounds = tuple(
-            self._bound(Expectation(g), width)
-            for g, width in zip(listed, np.broadcast_to(widths, len(listed)), strict=True)
-        )
+        self.functionals, self.widths = tuple(functionals), np.broadcast_to(widths, values.size)
+        self.values, self.bounds = values, self._around(values)
 
-    @np.errstate(all="ignore")
-    def _bound(self, expectation: Expectation, width: float) -> Any:
-        values = inputs.call(expectation.g, self.sample)
-        if not np.isfinite(values).all():
-            raise ValueError(
-                f"{inputs.show(expectation.g)} is infinite at the observation "
-                f"{inputs.show(self.sample[~np.isfinite(values)][0])}"
-            )
-        return expectation.between(values.mean() - width, values.mean() + width)
+    def _around(self, values: Array) -> tuple[Any, ...]:
+        ends = zip(self.functionals, values - self.widths, values + self.widths, strict=True)
+        return tuple(functional.between(lower, upper) for functional, lower, upper in ends)
+
+    def moved(self, values: Array) -> Self:
+        return self._with(values=values, bounds=self._around(values))
 
     def children(self) -> tuple[Term, ...]:
-        return tuple(bound.functional for bound in self.bounds)
-
-    def landmarks(self, facts: Facts) -> list[float]:
-        return np.quantile(self.sample, [0.16, 0.84]).tolist()
-
-    def require_within(self, interval: Interval, name: str) -> None:
-        require_inside(np.sort(self.sample), interval, name)
+        return self.functionals
 
     def requirements(self, space: Space) -> list[Requirement]:
         return [
@@ -62,5 +46,94 @@ class SampleMoments(Constraint):
             for requirement in bound.requirements(space)
         ]
 
+
+class SampleMoments(_Moments):
+    """E g(X) equals the sample's mean of g, for each function g. Its dual is an array.
+
+    tolerance: how far each may differ, in the units of g; one number, or one for each function.
+    """
+
+    def __init__(self, x: Any, functions: Any, tolerance: Any = 0) -> None:
+        self.sample = inputs.vector(x, "the sample").copy()
+        self.observations = data = Observations(self.sample)
+        self.functionals = tuple(map(Expectation, _listed(functions, "functions of SampleMoments")))
+        means = [data.weights @ _at_sample(each, data.values) for each in self.functionals]
+        super().__init__(list(self.functionals), np.array(means), tolerance)
+
+    def functions_at(self, x: Array) -> Array:
+        return np.column_stack([_at_sample(each, x) for each in self.functionals])
+
+    def landmarks(self, facts: Facts) -> list[float]:
+        return np.quantile(self.sample, [0.16, 0.84]).tolist()
+
+    def require_within(self, interval: Interval, name: str) -> None:
+        require_inside(self.observations.values, interval, name)
+
     def __repr__(self) -> str:
         return f"{len(self.bounds)} moments of a sample of {self.sample.size}"
+
+
+class EstimatedMoments(_Moments):
+    """Each functional equals its value, which is an estimate. Its dual is an array.
+
+    functionals: expectations, such as `Moment(2)` or `Laplace(0.5)`, or a `Variance()`.
+    covariance: that of the values. For the means of a sample, it is the sample's divided by n.
+    tolerance: as in `SampleMoments`.
+    """
+
+    def __init__(self, functionals: Any, values: Any, covariance: Any, tolerance: Any = 0) -> None:
+        listed = _listed(functionals, "functionals of EstimatedMoments")
+        for each in listed:
+            if not isinstance(each, Functional) or each.statistic(_only_the_mean) is None:
+                raise TypeError(f"EstimatedMoments takes expectations such as Mean(), not {each!r}")
+        values = inputs.vector(values, "values").copy()
+        if values.size != len(listed):
+            raise ValueError(f"there are {values.size} values for {len(listed)} functionals")
+        self.root = _root(covariance, values.size)
+        """R such that the covariance is RᵀR."""
+        super().__init__(listed, values, tolerance)
+
+    def facts(self, known: Facts) -> Facts:
+        return reduce(lambda facts, bound: bound.facts(facts), self.bounds, known)
+
+    def landmarks(self, facts: Facts) -> list[float]:
+        return [x for bound in self.bounds for x in bound.landmarks(facts)]
+
+    def __repr__(self) -> str:
+        return f"{len(self.bounds)} estimated moment{'s' * (len(self.bounds) > 1)}"
+
+
+def _listed(items: Any, name: str) -> list[Any]:
+    listed = [items] if callable(items) or isinstance(items, Functional) else list(items)
+    inputs.whole(len(listed), f"the number of {name}", 1, MAX_CONSTRAINTS)
+    return listed
+
+
+@np.errstate(all="ignore")
+def _at_sample(expectation: Any, x: Array) -> Array:
+    values = inputs.call(expectation.g, x)
+    if not np.isfinite(values).all():
+        raise ValueError(
+            f"{inputs.show(expectation.g)} is infinite at the observation "
+            f"{inputs.show(x[~np.isfinite(values)][0])}"
+        )
+    return values
+
+
+def _only_the_mean(anchor: Functional) -> float:
+    if anchor is not MEAN:
+        raise TypeError(f"EstimatedMoments cannot take a functional of {anchor}: use StopLoss(k)")
+    return 0.0
+
+
+def _root(covariance: Any, size: int) -> Array:
+    matrix = inputs.vector(np.ravel(covariance), "the covariance")
+    if matrix.size != size * size:
+        raise ValueError(f"the covariance must be {size} by {size}, not {np.shape(covariance)}")
+    matrix = matrix.reshape(size, size)
+    scales = np.sqrt(np.abs(matrix.diagonal())) + 1e-150
+    correlations = matrix / scales / scales[:, None]
+    variances, axes = np.linalg.eigh(correlations)
+    if variances[0] < -1e-6 or np.abs(correlations - correlations.T).max() > 1e-6:
+        raise ValueError("the covariance must be symmetric and positive semidefinite")
+    return np.sqrt(np.maximum(variances, 0))[:, None] * axes.T * scales

@@ -15,9 +15,7 @@ from ..observations import require_inside
 from .curves import Curve
 from .functional import Functional
 from .support import Support
-from .term import Constraint, Term
-
-MAX_CONSTRAINTS = 400
+from .term import MAX_CONSTRAINTS, Constraint, Term
 
 
 class Statement(Term):
@@ -46,7 +44,7 @@ class Statement(Term):
     def children(self) -> tuple[Term, ...]:
         return (self.objective, *self.constraints)
 
-    def filled(self, values: dict[Any, float]) -> Self:
+    def filled(self, values: dict[Any, Any]) -> Self:
         constraints = tuple(constraint.filled(values) for constraint in self.constraints)
         return self._with(objective=self.objective.filled(values), constraints=constraints)
 

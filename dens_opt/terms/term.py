@@ -16,6 +16,8 @@ from ..grid.space import Space
 from ..inputs import show_interval
 from ..lattice import Lattice
 
+MAX_CONSTRAINTS = 400
+
 
 class _Frozen(ABCMeta):
     def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
@@ -51,9 +53,9 @@ class Term(metaclass=_Frozen):
         changed.__dict__.update(changes)
         return changed
 
-    def filled(self, values: dict[Any, float]) -> Any:
-        """The term with these values for the open terms within it."""
-        return self
+    def filled(self, values: dict[Any, Any]) -> Any:
+        """With the terms within it replaced: open ones by numbers, and others by terms."""
+        return values.get(self, self)
 
     def children(self) -> tuple[Term, ...]:
         return ()

@@ -1,0 +1,1 @@
+"""How much a fit depends on its sample: standard errors, intervals and bands."""

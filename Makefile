@@ -15,7 +15,7 @@ test: $(VENV)/.dev
 	$(BIN)/python -m pytest -n 2
 
 bench: $(VENV)/.bench
-	for script in $(filter-out %/timing.py %/truths.py,$(wildcard benchmarks/*.py)); do \
+	for script in $(filter-out %/r.py %/timing.py %/truths.py,$(wildcard benchmarks/*.py)); do \
 		$(BIN)/python $$script || exit 1; \
 	done
 

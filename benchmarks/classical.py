@@ -3,48 +3,29 @@
 Needs Rscript with both packages: on Debian, `apt-get install r-cran-logcondens r-cran-fdrtool`.
 """
 
-import shutil
-import subprocess
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
+from r import r_function, timed
 from timing import header, row
 
 import dens_opt as do
 
-# Each job defines fit() and answer(). Only fit() is timed, after a warm-up on 200 values.
-LOG_CONCAVE = """
-fit <- function(x) logcondens::activeSetLogCon(x)
-answer <- function(f) sum(f$w * f$phi)
-"""
-GRENANDER = """
-fit <- function(x) fdrtool::gcmlcm(c(0, sort(x)), (0:length(x)) / length(x), type = "lcm")
-answer <- function(f) c(f$x.knots[-1], f$slope.knots)
-"""
-DRIVER = """
-args <- commandArgs(TRUE)
-x <- readBin(args[1], "double", file.size(args[1]) / 8)
-invisible(fit(x[1:200]))
-seconds <- numeric(as.integer(args[2]))
-for (k in seq_along(seconds)) {
-  start <- Sys.time()
-  f <- fit(x)
-  seconds[k] <- as.numeric(Sys.time() - start, units = "secs")
-}
-cat(sprintf("%.17g", c(median(seconds), answer(f))))
-"""
+# Each is a package, the fit that is timed, and its answer.
+LOG_CONCAVE = "logcondens", "f <- activeSetLogCon(x)", "sum(f$w * f$phi)"
+GRENANDER = (
+    "fdrtool",
+    'f <- gcmlcm(c(0, sort(x)), (0:length(x)) / length(x), type = "lcm")',
+    "c(f$x.knots[-1], f$slope.knots)",
+)
 
 
 def in_r(job, x, repeats):
-    with tempfile.TemporaryDirectory() as folder:
-        script, data = Path(folder, "job.R"), Path(folder, "x.bin")
-        script.write_text(job + DRIVER)
-        x.tofile(data)
-        printed = subprocess.check_output(["Rscript", script, data, str(repeats)], text=True)
-    numbers = np.array(printed.split(), dtype=float)
-    return numbers[0], numbers[1:]
+    package, fit, answer = job
+    with r_function([package], "x", timed(fit, answer)) as call:
+        call(x[:200])
+        results = np.array([call(x) for _ in range(repeats)])
+    return np.median(results[:, 0]), results[0, 1:]
 
 
 def in_python(basis, constraints, x, repeats):
@@ -94,10 +75,6 @@ def grenander(n=1_000_000):
 
 
 def main():
-    probe = ["Rscript", "-e", "library(logcondens); library(fdrtool)"]
-    if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
-        print("Skipped.", __doc__.splitlines()[-1])
-        return
     log_concave()
     grenander()
 

@@ -3,37 +3,21 @@
 Needs gibbus, and Rscript with logspline, which is timed inside R.
 """
 
-import subprocess
-import tempfile
-from pathlib import Path
-
 import gibbus
 import numpy as np
+from r import r_function, timed
 from timing import header, race, row
 
 import dens_opt as do
 
 SIZES, LARGEST_IN_R, SAMPLES = (100, 1000, 10_000, 100_000, 1_000_000), 100_000, 5
-SCRIPT = """
-library(logspline)
-samples <- matrix(readBin("input", "double", {n} * {count}), {n})
-for (i in 1:5) logspline(samples[1:100, 1])  # warm up
-seconds <- apply(samples, 2, function(x) {{
-    start <- Sys.time()
-    logspline(x)
-    as.double(Sys.time() - start, units = "secs")
-}})
-writeBin(median(seconds), "output")
-"""
 
 
 def logspline_seconds(samples):
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        samples.tofile(folder / "input")
-        (folder / "time.R").write_text(SCRIPT.format(count=len(samples), n=samples.shape[1]))
-        subprocess.run(["Rscript", "time.R"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        return np.fromfile(folder / "output")[0]
+    with r_function(["logspline"], "x", timed("logspline(x)")) as call:
+        for _ in range(5):
+            call(samples[0, :100])
+        return np.median([call(x)[0] for x in samples])
 
 
 def main():

@@ -10,13 +10,16 @@ from .errors import ConvergenceError, InfeasibleError, UnboundedError
 from .inference.bootstrap import Bootstrap
 from .problem import Problem
 from .recipes.bounds import Bounds, bounds
+from .recipes.distance import distance
 from .recipes.estimate import Estimate, estimate
 from .recipes.maxent import maxent
+from .recipes.study import study
 from .results.density import Density
 from .results.duals import Measure
 from .results.exponential_fit import ExponentialFit
 from .results.fit import Fit
 from .results.saving import load
+from .results.study import Study
 from .sample import Sample
 from .terms.auto import auto
 from .terms.curves import Cdf, LogPdf, Pdf
@@ -76,6 +79,7 @@ __all__ = [
     "SampleMoments",
     "Spline",
     "StopLoss",
+    "Study",
     "Support",
     "Symmetric",
     "TailMean",
@@ -86,7 +90,9 @@ __all__ = [
     "Wavelet",
     "auto",
     "bounds",
+    "distance",
     "estimate",
     "load",
     "maxent",
+    "study",
 ]

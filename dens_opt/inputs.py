@@ -98,9 +98,9 @@ def call(user_function: Callable[..., Any], x: Array) -> Array:
             f"it gave shape {values.shape} for {x.size} points"
         )
     values = np.broadcast_to(values, x.shape)
-    if np.isnan(values).any():
+    if np.isnan(values).any() and (undefined := np.isnan(values) & ~np.isnan(x)).any():
         raise ValueError(
-            f"the function {show(user_function)} is NaN at x = {x[np.isnan(values)][0]:.6g}; "
+            f"the function {show(user_function)} is NaN at x = {x[undefined][0]:.6g}; "
             "define it there, or state a Support that leaves that point out"
         )
     return values

@@ -83,7 +83,7 @@ class LowerTail:
             z[todo] = moved = np.where(trusted, newton, (below + above) / 2)
             # A Newton step squares the error, so one from 1e-8 is the last.
             close = trusted & (np.abs(excess) <= 1e-8 * wanted[todo])
-            todo = todo[~close & (moved != at)]
+            todo = todo[~close & (np.abs(moved - at) > 0)]
         return np.where(p > 0, z, self._end)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import LINE, Array, Interval
 from ..observations import Observations
-from ..program.expression import Expression, apply
+from ..program.expression import Expression, apply, constant
 from ..program.integrands import ABS, LARGEST
 from . import quadrature
 from .local import Local
@@ -56,7 +56,8 @@ class Discretized(Model):
     def at_quantile(self, p: float, expansion: Callable[[float], Expression]) -> Expression:
         def expand(coefficients: Array) -> Expression:
             known = Measured(self.space, self.grid, coefficients[: self.coefficients.size])
-            return expansion(known.quantile(p))
+            # A trial step may have infinite mass, and is then turned down.
+            return constant(np.nan) if np.isnan(z := known.quantile(p)) else expansion(z)
 
         return Expression.rebuilt(expand)
 

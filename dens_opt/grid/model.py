@@ -106,7 +106,8 @@ class Model(ABC):
     def centre(self) -> float:
         """A z near the mean, about which moments keep their digits."""
         z, weights = self.measure.rule(self.edges)
-        return float(np.average(z, weights=weights * self.space.pdf(self.coefficients, z)))
+        mean = np.average(z, weights=weights * self.space.pdf(self.coefficients, z))
+        return float(np.clip(mean, *self.space.edges[[0, -1]]))  # in case there is no mean
 
     def integral_everywhere(self, integrand: Pointwise) -> Expression:
         """∫ integrand dz, for one that may live on where the density has died out."""

@@ -6,22 +6,14 @@ import numpy as np
 
 from ..arrays import Array
 from ..terms.functional import Functional
-from ..terms.quantiles import Quantile
 from .estimator import Estimator
 from .levels import radius
 
 SIMULATIONS = 10_000
 
 
-def steps(estimator: Estimator, functionals: list[Functional]) -> bool:
-    terms = (term for functional in functionals for term in functional.walk())
-    return bool(estimator.statement.lattice()) and any(isinstance(t, Quantile) for t in terms)
-
-
-def objection(estimator: Estimator, functionals: list[Functional]) -> str:
+def objection(estimator: Estimator) -> str:
     """Why the delta method is not valid here; nothing if it is."""
-    if steps(estimator, functionals):
-        return "a discrete quantile moves in steps"
     binding = (f"{each.name} binds" for each in estimator.inequalities() if each is not None)
     return estimator.irregular or next(binding, "")
 

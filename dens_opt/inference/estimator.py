@@ -127,9 +127,11 @@ class Estimator:
         return found[0] if alone and isinstance(found[0], LogLikelihood) else None
 
     @property
-    def is_differentiable(self) -> bool:
+    def is_regular(self) -> bool:
+        """Whether the delta method applies, and is valid."""
         within = (term for each in self.statement.constraints for term in each.walk())
-        return not any(isinstance(term, LogLikelihood) and not term.truth for term in within)
+        bounded = any(isinstance(term, LogLikelihood) and not term.truth for term in within)
+        return not (self.irregular or bounded or self.inequalities())
 
     @property
     def has_bands(self) -> bool:
@@ -180,7 +182,7 @@ class Estimator:
 
     def refit(self, statement: Statement, near: Solved) -> tuple[Solved, Solved]:
         """The solution, and where to start the next one: a grid that had to change is kept."""
-        found = self.warm(statement, near)
+        found = None if _emptied(near.model) else self.warm(statement, near)
         if found is None:
             found = near = self.cold(statement, near)
         if any(constraint.branches(found.model) for constraint in statement.constraints):
@@ -198,7 +200,14 @@ class Estimator:
 
 
 def from_model(statement: Statement, near: Measured) -> Discretization:
-    return Discretization.first(near.space, statement, near.coefficients)
+    return Discretization.first(
+        near.space, statement, None if _emptied(near) else near.coefficients
+    )
+
+
+def _emptied(model: Measured) -> bool:
+    """A cell without data drives coefficients so far down that no step from there is of use."""
+    return bool(model.space.log and np.abs(model.coefficients).max() > 1e6)
 
 
 def accepted(grid: Discretization, statement: Statement, solution: Solution) -> Solved | None:

@@ -19,7 +19,7 @@ from ..program.program import Outcome, Solution
 from ..results.density import Density
 from ..solve.dual import Dual
 from ..solve.newton import newton
-from ..terms.entropy import Entropy
+from ..solve.search import search
 from ..terms.functional import Functional, MomentBound
 from ..terms.moment_problem import is_moment, moment_bounds, open_anchors
 from ..terms.statement import Statement
@@ -37,13 +37,19 @@ class OnDual(Solved):
 
 
 class Exponential(Estimator):
-    def __init__(self, statement: Statement, density: Density, maxent: Callable[..., Any]) -> None:
+    def __init__(
+        self, statement: Statement, density: Density, again: Callable[[Statement], Density]
+    ) -> None:
         super().__init__(statement, density)
-        self.maxent = maxent
+        self.again = again
 
     @cached_property
     def base(self) -> Solved:
-        return self._exact(self.statement, self.density)
+        if isinstance(self.density._space, FeatureSpace):
+            return self._exact(self.statement, self.density)
+        return Solved.of(
+            search(from_model(self.statement, self.again(self.statement)._model()), None)
+        )
 
     def _exact(self, statement: Statement, density: Density) -> Solved:
         space, coefficients = density._space, density._coefficients
@@ -84,9 +90,7 @@ class Exponential(Estimator):
         return found if found and all(found.density._satisfies(c) for c in others) else None
 
     def cold(self, statement: Statement, near: Solved) -> Solved:
-        assert isinstance(statement.objective, Entropy)
-        prior = statement.objective.prior
-        density = self.maxent(*statement.constraints, prior=prior and prior.source).density
+        density = self.again(statement)
         if isinstance(density._space, FeatureSpace):
             return self._exact(statement, density)
         return super().cold(statement, replace(near, model=density._model()))

@@ -9,6 +9,7 @@ from .. import inputs
 from ..arrays import Array, Interval
 from ..terms.curves import Pdf
 from ..terms.functional import Functional, checked_functional
+from ..terms.quantiles import Quantile
 from . import delta
 from .bootstrap import REPLICATES, bootstrap, enough_for
 from .estimator import Estimator
@@ -22,8 +23,8 @@ MAX_POINTS = 100_000
 def standard_error(estimator: Estimator, functional: Functional, method: Any, rng: Any) -> float:
     checked_functional(functional)
     if method is None:
-        regular = not (delta.objection(estimator, [functional]) or estimator.inequalities())
-        method = "delta" if regular and estimator.is_differentiable else "bootstrap"
+        regular = estimator.is_regular and not _steps(estimator, [functional])
+        method = "delta" if regular else "bootstrap"
     if _checked(method, METHODS[:2], estimator, [functional]) == "bootstrap":
         return bootstrap(estimator, REPLICATES, rng, None).standard_error(functional)
     if not np.isfinite(estimator.density.evaluate(functional)):
@@ -37,8 +38,7 @@ def interval(
     checked_functional(functional)
     level = inputs.level(level, "level")
     if method is None:
-        smooth = not delta.steps(estimator, [functional])
-        method = estimator.default if smooth else "bootstrap"
+        method = "bootstrap" if _steps(estimator, [functional]) else estimator.default
     if _checked(method, METHODS, estimator, [functional]) == "bootstrap":
         return bootstrap(estimator, enough_for(level), rng, None).interval(functional, level)
     lower, upper = _ends(estimator, [functional], level, method, False, rng)[0].tolist()
@@ -85,12 +85,19 @@ def _ends(
     return ends
 
 
+def _steps(estimator: Estimator, functionals: list[Functional]) -> bool:
+    terms = (term for functional in functionals for term in functional.walk())
+    return bool(estimator.statement.lattice()) and any(isinstance(t, Quantile) for t in terms)
+
+
 def _checked(
     method: Any, methods: tuple[str, ...], estimator: Estimator, functionals: list[Functional]
 ) -> str:
     if method not in methods:
         raise ValueError(f"method must be one of {', '.join(methods)} or None, not {method!r}")
-    if method == "delta" and (why := delta.objection(estimator, functionals)):
+    if method != "bootstrap" and _steps(estimator, functionals):
+        raise ValueError('a discrete quantile moves in steps, and needs method="bootstrap"')
+    if method == "delta" and (why := delta.objection(estimator)):
         warnings.warn(
             f"the delta method is not valid here, since {why}: leave the method out",
             RuntimeWarning,

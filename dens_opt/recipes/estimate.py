@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -106,10 +106,10 @@ def estimate(data: Any, *constraints: Constraint) -> Estimate:
     lattice = statement.lattice()
     if np.union1d(seen, ends[np.isfinite(ends)]).size < 2 and not lattice:
         fit = _from_one_value(statement, seen)
-        return _estimate(fit, {"pilot": "none: one value"}, likelihood, None)
+        return Estimate.extending(fit, {"pilot": "none: one value"}, likelihood, None)
     pilot = Pilot.of(likelihood, statement)
     fit = _on_lattice(pilot, statement, lattice) if lattice else _projected(pilot, statement)
-    return _estimate(fit, _choices(pilot), likelihood, pilot)
+    return Estimate.extending(fit, _choices(pilot), likelihood, pilot)
 
 
 def _projected(pilot: Pilot, statement: Statement) -> Fit:
@@ -136,10 +136,6 @@ def _on_lattice(pilot: Pilot, statement: Statement, lattice: Lattice) -> Fit:
     kept = masses > 1e-6 * masses.max()
     likelihood = LogLikelihood(lattice.point(index[1:][kept]), masses[kept])
     return Problem(LogSpline(), likelihood, statement.constraints).solve()
-
-
-def _estimate(fit: Fit, *more: Any) -> Estimate:
-    return Estimate(*(getattr(fit, each.name) for each in fields(Fit)), *more)
 
 
 def _symmetric(basis: LogSpline, statement: Statement) -> LogSpline:

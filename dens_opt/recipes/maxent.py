@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -17,16 +18,18 @@ from ..problem import Problem
 from ..results.density import Density
 from ..results.discrete import DiscreteDensity, density_of
 from ..results.duals import Dual, Measure, of_bounds
-from ..results.exponential_fit import ExponentialFit
+from ..results.exponential_fit import EntropyFit, ExponentialFit
 from ..results.fit import Fit
+from ..searches.dispatch import best_result
 from ..solve import conflict
 from ..solve.exponential import Family, exponential_family
 from ..terms.entropy import Entropy
 from ..terms.functional import Bound, Functional, MomentBound
 from ..terms.moment_problem import is_moment, moment_bounds, open_anchors
+from ..terms.sample_moments import SampleMoments
 from ..terms.statement import Statement
 from ..terms.term import Constraint
-from .settle import settle
+from .settle import _basis, settle
 
 
 @np.errstate(all="ignore")
@@ -36,8 +39,26 @@ def maxent(*constraints: Constraint, prior: Any = None) -> Fit:
     With bounds on expectations alone the answer is exact: an `ExponentialFit`. With shapes, curves
     or smoothness bounds it is a spline, refined until the entropy settles.
     """
-    entropy = Entropy(prior)
-    statement = Statement(entropy, constraints)
+    return _greatest(Statement(Entropy(prior), constraints), _settled)
+
+
+def _settled(statement: Statement, pilot: Density | None) -> Fit:
+    return EntropyFit.extending(settle(statement, pilot), _for_resampling)
+
+
+def _for_resampling(statement: Statement) -> Density:
+    """A spline need not be finer than the sampling error can show."""
+    sizes = [c.sample.size for c in statement.constraints if isinstance(c, SampleMoments)]
+    cells = int(np.clip(8 * max(sizes, default=1e4) ** 0.2, 16, 128))
+
+    def in_one_spline(statement: Statement, pilot: Density | None) -> Fit:
+        return Fit.of(statement, best_result(_basis(statement, pilot, cells), statement, None))
+
+    return _greatest(statement, in_one_spline).density
+
+
+def _greatest(statement: Statement, in_splines: Callable[[Statement, Density | None], Fit]) -> Fit:
+    entropy = statement.objective
     others = [c for c in statement.beyond_support() if not is_moment(c)]
     relaxed = Statement(entropy, [c for c in statement.constraints if c not in others])
     try:
@@ -45,11 +66,11 @@ def maxent(*constraints: Constraint, prior: Any = None) -> Fit:
     except (UnboundedError, ConvergenceError):
         if not others:
             raise
-        return settle(statement, None)
+        return in_splines(statement, None)
     if not others:
         return exact
     if not all(exact.density._satisfies(constraint) for constraint in others):
-        return settle(statement, exact.density)
+        return in_splines(statement, exact.density)
     duals = dict(zip(relaxed.constraints, exact._duals, strict=True))
     return replace(
         exact,
@@ -113,11 +134,11 @@ def _exact(statement: Statement) -> ExponentialFit:
         family.coefficients,
         Problem(basis, entropy, statement.constraints),
         duals,
+        _for_resampling,
         family.multipliers,
         family.log_partition,
         tuple(moment for _, moment in moments),
         setting,
-        maxent,
     )
 
 

@@ -17,11 +17,24 @@ from ..inference import delta
 from ..inference.exponential import Exponential, jacobian_root
 from ..terms.functional import Functional, MomentBound, checked_functional
 from ..terms.moments import Expectation
+from ..terms.statement import Statement
+from .density import Density
 from .fit import Fit
 
 
 @dataclass(frozen=True, eq=False)
-class ExponentialFit(Fit):
+class EntropyFit(Fit):
+    """A result of `maxent`. With other data, a shape may call for a spline or cease to."""
+
+    _again: Callable[[Statement], Density] = field(repr=False)
+
+    @cached_property
+    def _estimator(self) -> Exponential:
+        return Exponential(self.problem, self.density, self._again)
+
+
+@dataclass(frozen=True, eq=False)
+class ExponentialFit(EntropyFit):
     """A fit of the form h(x) = prior(x) · exp(-Σ λₖ gₖ(x)) / Z."""
 
     multipliers: Array = field(repr=False)
@@ -30,7 +43,6 @@ class ExponentialFit(Fit):
     """ln Z."""
     _moments: tuple[MomentBound, ...] = field(repr=False)
     _setting: Setting = field(repr=False)
-    _maxent: Callable[..., Fit] = field(repr=False)
 
     @property
     def features(self) -> list[Any]:
@@ -99,10 +111,6 @@ class ExponentialFit(Fit):
     def _jacobian_root(self) -> tuple[Array, Array]:
         fixed = np.array([moment.lower == moment.upper for moment in self._moments], bool)
         return jacobian_root(self.density, self.features, fixed | (self.multipliers != 0))
-
-    @cached_property
-    def _estimator(self) -> Exponential:
-        return Exponential(self.problem, self.density, self._maxent)
 
     def _one_each(self, values: Any, name: str) -> Array:
         given = inputs.vector(values, f"the {name}") if np.size(values) else np.empty(0)

@@ -1,6 +1,6 @@
 """The result of a solve."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -57,6 +57,10 @@ class Fit(Display):
             problem,
             tuple(duals(result)),
         )
+
+    @classmethod
+    def extending(cls, fit: "Fit", *more: Any) -> Self:
+        return cls(*(getattr(fit, each.name) for each in fields(Fit)), *more)
 
     def dual(self, constraint: Constraint) -> Any:
         """d(optimal value) / d(bound), in the user's units, whichever way the bound was written.

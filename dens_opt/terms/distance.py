@@ -30,6 +30,7 @@ METRICS = {
     "wasserstein": "∫ |F - R|",
 }
 DISCRETE = ("l1", "hellinger", "kl", "kolmogorov")
+POLE = 1e14  # a height, in standard units, that only an infinite one reaches
 
 
 class Distance(Functional):
@@ -116,7 +117,8 @@ class _Comparison:
             return constant(np.inf)
         tops = [peaks(self.reference.pdf, edges, 0, 1e-12, 1e-9)[1] for edges in self._beyond()]
         least = np.concatenate([[0], *tops]).max() * self.model.height
-        return self.model.supremum(self.term, self._difference, least) / self.model.height
+        found = self.model.supremum(self.term, self._difference, least)
+        return (constant(np.inf) if found.offset[0] > POLE else found) / self.model.height
 
     def hellinger_squared(self) -> Expression:
         return 1 - self.model.integral(lambda at: at.root() * np.sqrt(self._density(at)))
@@ -133,14 +135,13 @@ class _Comparison:
 
     def wasserstein(self) -> Expression:
         def tail(x: Array) -> Array:
-            return np.where(
-                x < self.covered[1],
-                self._cdf(x),
-                self.reference.sf(x) if self.reference.is_distribution else 0,
-            )
+            return np.where(x < self.covered[1], self._cdf(x), self._sf(x))
 
+        spread = self.model.expectation(lambda at: np.abs(at.z))
+        if spread.is_constant and np.isinf(spread.offset[0]):
+            return spread
         inside = self.model.absolute(self.term, self._cdf_difference)
-        return inside * self.model.units.scale + self._integral_beyond(tail)
+        return inside * self.model.units.scale + self._integral_beyond(tail, self.model.units.scale)
 
     def _density(self, at: Local) -> Array:
         return self.reference.pdf(at.x) * self.model.height
@@ -149,7 +150,15 @@ class _Comparison:
         return at.pdf() - self._density(at)
 
     def _cdf_difference(self, at: Local) -> Expression:
-        return self.model.cdf(at.z) - self._cdf(at.x)
+        """From the nearer end, since along a long tail rounding errors would add up."""
+        left = (at.z < self.model.centre) | (not self.reference.is_distribution)
+        masses = self.model.probabilities(
+            np.where(left, -np.inf, at.z), np.where(left, at.z, np.inf)
+        )
+        return (masses - np.where(left, self._cdf(at.x), self._sf(at.x))) * np.where(left, 1, -1)
+
+    def _sf(self, x: Array) -> Array:
+        return self.reference.sf(x) if self.reference.is_distribution else np.zeros(x.size)
 
     def _before_first(self) -> float:
         lattice = self.model.space.lattice
@@ -179,14 +188,14 @@ class _Comparison:
         sides = (lower, min(self.covered[0], upper)), (max(self.covered[1], lower), upper)
         return [part for side in sides if (part := quadrature.restrict(edges, side)).size]
 
-    def _integral_beyond(self, f: Callable[[Array], Array]) -> float:
+    def _integral_beyond(self, f: Callable[[Array], Array], unit: float) -> float:
         total = 0.0
         for edges in self._beyond():
             edges, cells = quadrature.adapt(f, edges, least=1e-20)
             # What still counts this far away never dies out.
-            remote = np.abs(edges[1:] - self.covered[0]) > 1e12 * self.model.units.scale
-            total += np.inf if cells[remote].sum() > 1e-3 * cells.sum() else cells.sum()
+            remote = cells[np.abs(self.model.units.standard(edges[1:])) > 1e12].sum()
+            total += np.inf if remote > 1e-3 * max(cells.sum(), unit) else cells.sum()
         return float(total)
 
     def _squares_beyond(self) -> float:
-        return self._integral_beyond(lambda x: self.reference.pdf(x) ** 2 * self.model.height)
+        return self._integral_beyond(lambda x: self.reference.pdf(x) ** 2 * self.model.height, 1)

@@ -111,7 +111,7 @@ def test_a_profile_of_the_mean_is_near_students_interval(name):
 @pytest.mark.parametrize("end", [7, 14], ids=["full cells", "empty cells"])
 def test_a_replicate_is_the_fit_to_its_weights(end):
     def problem(weights=None):
-        known = [do.Support(0, end), do.LogConcave(), do.Mean() <= 3]
+        known = [do.Support(0, end), do.Decreasing().on(3, end), do.Mean() <= 3]
         return do.Problem(do.LogSpline(cells=6, span=(0, end)), do.LogLikelihood(x, weights), known)
 
     x, grid = np.sort(X), np.linspace(0, 6.5, 30)

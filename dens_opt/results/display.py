@@ -4,8 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from .. import inputs
 from ..terms.likelihood import LogLikelihood
+from ..terms.statement import Statement
 from ..terms.term import Constraint, Term
 from .canvas import axes
 from .density import Density
@@ -32,6 +35,7 @@ class Display:
     band: Callable[..., Any]
     dual: Callable[..., Any]
     _duals: tuple[Dual, ...]
+    _estimator: Any
 
     def summary(self) -> str:
         """The problem, its status, and each constraint with its value, slack and price."""
@@ -109,9 +113,12 @@ class Display:
 
         return value_plot(axes(ax), value_at, bounds, (at, self.value, float(dual)), str(stated))
 
+    @np.errstate(all="ignore")
     def _value_under(self, constraints: list[Constraint]) -> float:
         """The optimal value of the same problem with other constraints."""
         problem = self.problem
+        if again := getattr(self, "_again", None):  # The basis of `maxent` depends on the bounds.
+            return again(Statement(problem.objective, constraints)).evaluate(problem.objective)
         return type(problem)(problem.basis, problem.objective, constraints).solve().value
 
     def _empirical(self, data: Any) -> Empirical | None:
@@ -126,4 +133,7 @@ class Display:
         if not isinstance(band, dict):
             band = {} if band is True else {"level": inputs.level(band, "the level of the band")}
         kind = "simultaneous" if band.get("simultaneous") else "pointwise"
-        return partial(self.band, **band), f"{100 * band.get('level', 0.95):g}% {kind} band"
+        method = band.get("method")
+        slow = method == "profile" if method else not self._estimator.resamples
+        label = f"{100 * band.get('level', 0.95):g}% {kind} band"
+        return Band(partial(self.band, **band), label, slow)

@@ -1,7 +1,7 @@
 """Plots of a fitted distribution beside its data."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,14 @@ STEMS = 60  # points of a lattice at most; more are joined into a line
 BINS = 60
 MARKERS = 1000
 AT_RISK = 2.5  # observations that must outlive a bin for its hazard to be drawn
+SLOW_BAND = 40  # points
 
-Band = tuple[Callable[[Array], tuple[Array, Array]], str]  # with its label
+
+class Band(NamedTuple):
+    ends: Callable[[Array], tuple[Array, Array]]
+    label: str
+    slow: bool
+    """Whether each point takes solves of its own."""
 
 
 def density_plot(
@@ -27,13 +33,7 @@ def density_plot(
     x, y, color = _curve(ax, density, density.pdf, limits, style)
     stems = _has_stems(density, x)
     if band:
-        lower, upper = band[0](x)
-        # Beside a pole a band can be infinite, or so tall that the curve would vanish.
-        upper = np.minimum(upper, 3 * y.max())
-        if stems:
-            ax.vlines(x, lower, upper, color, linewidth=8, alpha=0.3, label=band[1])
-        else:
-            ax.fill_between(x, lower, upper, color=color, alpha=0.25, linewidth=0, label=band[1])
+        _shade(ax, band, x, 3 * y.max(), stems, color)
     elif not stems and not data:
         ax.fill_between(x, y, color=color, alpha=0.12, linewidth=0)
     if data and stems and not data.grouped:
@@ -130,6 +130,17 @@ def _curve(
     ax.update_datalim([(x[0], 0)])
     line.sticky_edges.y.append(0)
     return x, y, line.get_color()
+
+
+def _shade(ax: Any, band: Band, x: Array, top: float, stems: bool, color: Any) -> None:
+    if band.slow and not stems:
+        x = np.unique(x[np.linspace(0, x.size - 1, SLOW_BAND).round().astype(int)])
+    lower, upper = band.ends(x)
+    upper = np.minimum(upper, top)  # Beside a pole it can be infinite, or dwarf the curve.
+    if stems:
+        ax.vlines(x, lower, upper, color, linewidth=8, alpha=0.3, label=band.label)
+    else:
+        ax.fill_between(x, lower, upper, color=color, alpha=0.25, linewidth=0, label=band.label)
 
 
 def _either_side(density: Any, data: Empirical, x: Array) -> tuple[Array, Array]:

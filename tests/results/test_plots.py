@@ -148,6 +148,27 @@ def test_a_taller_curve_can_be_added_in_another_style(ax):
     assert ax.get_ylim()[1] > line(ax, "beta")[1].max()
 
 
+@pytest.mark.parametrize("kind", ["gamma", "sample moments"])
+def test_the_band_is_that_of_the_fit(kind, ax):
+    keywords = {"level": 0.8, "method": "delta"}
+    fit(kind).plot(ax, band=keywords)
+    (shade,) = [each for each in ax.collections if each.get_label() == "80% pointwise band"]
+    x, y = shade.get_paths()[0].vertices[1::97].T
+    assert np.isclose(y, fit(kind).band(x, **keywords)).any(axis=0).all()
+
+
+@pytest.mark.parametrize(
+    ("kind", "band", "label"),
+    [
+        ("estimate", True, "95% pointwise band"),
+        ("counts", 0.9, "90% pointwise band"),
+        ("cubic", {"simultaneous": True, "method": "profile"}, "95% simultaneous band"),
+    ],
+)
+def test_a_band_is_asked_for_by_a_flag_a_level_or_keywords(kind, band, label, ax):
+    assert label in fit(kind).plot(ax, band=band).get_legend_handles_labels()[1]
+
+
 MEAN, CAP = do.Mean() <= 0.4, do.Pdf() <= 1.5
 
 
@@ -177,6 +198,12 @@ def test_the_optimal_value_has_its_closed_form_and_the_dual_as_its_slope(ax):
     assert y == approx(np.log(2 * np.pi * np.e * x) / 2)
     x, y = line(ax, "this fit")
     assert np.diff(y) / np.diff(x) == approx(1 / 8)
+
+
+def test_the_value_of_maxent_is_not_held_to_the_fits_own_features(ax):
+    median, known = do.Quantile(0.5) == 1, (POSITIVE, do.Mean() == 2)
+    x, y = line(do.maxent(*known, median).plot_value(median, [0.5, 2], ax), "optimal value")
+    assert y == approx([do.maxent(*known, do.Quantile(0.5) == each).value for each in x])
 
 
 def test_the_side_that_binds_moves_and_infeasible_bounds_are_marked(ax):

@@ -165,3 +165,9 @@ def test_a_density_with_a_lambda_pickles_only_once_saved(path):
     with pytest.raises((pickle.PicklingError, AttributeError), match="lambda"):
         pickle.dumps(density)
     assert pickle.loads(pickle.dumps(reloaded(density, path))).mean() == approx(1.5)
+
+
+@pytest.mark.parametrize("kind", ["cubic", "estimate", "sample moments", "grenander"])
+def test_a_fit_pickles_after_it_has_given_a_band(kind):
+    band = fit(kind).band(2.0, level=0.8, rng=0)
+    assert pickle.loads(pickle.dumps(fit(kind))).band(2.0, level=0.8, rng=0) == approx(band)

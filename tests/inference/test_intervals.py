@@ -117,8 +117,8 @@ def test_a_replicate_is_the_fit_to_its_weights(end):
     x, grid = np.sort(X), np.linspace(0, 6.5, 30)
     estimator = problem().solve()._estimator
     for weights in np.random.default_rng(1).dirichlet(np.ones(80), 5):
-        (statement,) = estimator.statements([weights[None]])
         with np.errstate(all="ignore"):
+            (statement,) = estimator.statements([weights[None]])
             warm = estimator.refit(statement, estimator.start)[0].density
         assert warm.pdf(grid) == pytest.approx(problem(weights).solve().density.pdf(grid), abs=1e-3)
 

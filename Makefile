@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 export OPENBLAS_NUM_THREADS := 1
 export OMP_NUM_THREADS := 1
 
-.PHONY: demo test bench lint
+.PHONY: demo test bench lint notebooks
 
 demo: $(VENV)/.plot
 	$(BIN)/python notebooks/quickstart.py
@@ -23,6 +23,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+notebooks: $(VENV)/.dev
+	$(BIN)/python notebooks/refresh.py notebooks/*.ipynb
 
 # Each stamp records that the extra of its name is installed.
 $(VENV)/.plot $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/pip

@@ -29,7 +29,7 @@ for ax, title, curve, error, color in zip(
     ax.plot(t, curve, color, linewidth=2.2, label=f"estimate, error {error:.3f}")
     ax.plot(samples[typical], np.full(15, 0.03), "k|", markersize=10, label="data")
     ax.set_title(title, fontsize=11)
-    ax.set(xlim=(-1.2, 4.5), ylim=(0, 1.05 * curves[:, typical].max()), yticks=[])
+    ax.set(xlim=(-1.2, 4.5), ylim=(0, 1.05), yticks=[])
     ax.spines[["left", "top", "right"]].set_visible(False)
     ax.legend(frameon=False, loc="upper right")
 note = (

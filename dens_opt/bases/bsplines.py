@@ -8,8 +8,7 @@ from ..arrays import Array, Matrix
 from ..grid.measure import Units
 from ..grid.space import Space
 from ..inputs import show_interval
-
-SPARSE_FROM = 150  # functions; below this, dense matrices are faster
+from ..program.point import SPARSE_FROM
 
 
 class SplineSpace(Space):

@@ -1,9 +1,14 @@
 """Values and derivatives of expressions at one vector of coefficients."""
 
+from collections.abc import Iterator
+
 import numpy as np
+from scipy import sparse
 
 from ..arrays import Array, Matrix, dense, scale_rows, widened
 from .expression import Atom, Expression, atom_weights
+
+SPARSE_FROM = 150  # variables; below this, dense matrices are faster
 
 
 class Point:
@@ -12,6 +17,7 @@ class Point:
     def __init__(self, coefficients: Array) -> None:
         self.coefficients = coefficients
         self._atoms: dict[Atom, tuple[tuple[Expression, ...], list[Array], Array]] = {}
+        self._jacobians: dict[Expression, Matrix] = {}
 
     def value(self, expression: Expression) -> Array:
         result = expression.offset
@@ -23,6 +29,11 @@ class Point:
         return result
 
     def jacobian(self, expression: Expression) -> Matrix:
+        if expression not in self._jacobians:
+            self._jacobians[expression] = self._jacobian(expression)
+        return self._jacobians[expression]
+
+    def _jacobian(self, expression: Expression) -> Matrix:
         result = (
             None
             if expression.matrix is None
@@ -40,20 +51,30 @@ class Point:
 
     def hessian(self, terms: list[tuple[Array, Expression]]) -> Array:
         """The Hessian of Σ multipliers · expression."""
-        result = np.zeros((self.coefficients.size,) * 2)
+        return dense(self.curvature(terms))
+
+    def curvature(self, terms: list[tuple[Array, Expression]]) -> Matrix:
+        """The same, left sparse if it is large and all its parts are."""
+        size, blocks = self.coefficients.size, list(self._blocks(terms))
+        if size >= SPARSE_FROM and all(map(sparse.issparse, blocks)):
+            return sum(blocks, sparse.csr_array((size, size)))
+        return sum(map(dense, blocks), np.zeros((size, size)))
+
+    def _blocks(self, terms: list[tuple[Array, Expression]]) -> Iterator[Matrix]:
         nested = []
         for atom, weights in atom_weights(terms).items():
             if not weights.any():
                 continue
             arguments, values, _ = self._evaluated(atom)
-            inner = [self.jacobian(argument) for argument in arguments]
             for (i, j), bend in atom.integrand.bends(*values).items():
-                block = dense(inner[i].T @ scale_rows(weights * bend, inner[j]))
-                result += block if i == j else block + block.T
+                left, right = self.jacobian(arguments[i]), self.jacobian(arguments[j])
+                block = left.T @ scale_rows(weights * bend, right)
+                yield block if i == j else block + block.T
             if any(argument.parts for argument in arguments):
                 slopes = atom.integrand.slopes(*values)
                 nested += [(weights * s, a) for s, a in zip(slopes, arguments, strict=True)]
-        return result + self.hessian(nested) if nested else result
+        if nested:
+            yield from self._blocks(nested)
 
     def _evaluated(self, atom: Atom) -> tuple[tuple[Expression, ...], list[Array], Array]:
         if atom not in self._atoms:

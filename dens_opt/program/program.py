@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Matrix
 from .expression import Expression, atom_weights
 from .integrands import EXP
 from .point import Point
@@ -38,6 +38,8 @@ class Program:
     """Whether the grid is still fine enough for these coefficients to mean anything."""
     auxiliary: int = 0
     """How many of the last variables are not coefficients."""
+    walls: tuple[Expression, ...] = ()
+    """What no step may take below zero, although nothing in the program would warn a step of it."""
 
     @cached_property
     def row_counts(self) -> list[int]:
@@ -117,6 +119,8 @@ class Program:
 class Outcome(Enum):
     SOLVED = auto()
     INFEASIBLE = auto()
+    STUCK = auto()
+    """Short of feasible, with no sign that the conditions clash."""
     UNFINISHED = auto()
     """Still improving; worth another round on a finer grid."""
     FAILED = auto()
@@ -129,7 +133,7 @@ class Solution:
     multipliers: Array
     """One for each row: the gain in the objective for each unit by which the row is relaxed."""
     gap: float = np.inf
-    hessian: Array | None = None
+    hessian: Matrix | None = None
     """Of the Lagrangian; it lets a solve on a finer grid start where this one stopped."""
     price: float = 1.0
     """What the solver was paying for each unit of violation."""

@@ -29,6 +29,14 @@ def lifted(program: Program, size: int) -> Program:
     rows = [atom.arguments[0].offset.size for atom in kinks]
     columns = [np.arange(n) * (atom.integrand is ABS) for atom, n in zip(kinks, rows, strict=True)]
     starts = size + np.cumsum([0, *(each[-1] + 1 for each in columns)])
+    # A variable stands for its row's whole share, or a wide cell would dwarf every other price.
+    shares = {
+        atom: np.abs(w).max(axis=0) if atom.integrand is ABS else np.ones(w.shape[-1])
+        for sign, e in signed
+        for w, atom in e.parts
+        if _lifts(sign, w, atom)
+    }
+    bounded = {atom: atom.arguments[0] * shares[atom] for atom in kinks}
     ceilings = {
         atom: Expression(
             np.zeros(n),
@@ -43,14 +51,14 @@ def lifted(program: Program, size: int) -> Program:
         )
         for weights, atom in expression.parts:
             if _lifts(sign, weights, atom):
-                share = 1 if atom.integrand is ABS else 1 / weights.shape[-1]
+                share = 1 / shares[atom] if atom.integrand is ABS else 1 / weights.shape[-1]
                 result += ceilings[atom].combine(weights * share)
         return result
 
     def normalize(variables: Array, mass: float) -> Array:
         """Each bound is reset to what it bounds, so that every iterate has its true value."""
         point = Point(program.normalize(variables[:size], mass))
-        sizes = [np.abs(point.value(atom.arguments[0])) for atom in kinks]
+        sizes = [np.abs(point.value(bounded[atom])) for atom in kinks]
         tight = [s if a.integrand is ABS else [s.max()] for a, s in zip(kinks, sizes, strict=True)]
         return np.concatenate([point.coefficients, *tight])
 
@@ -58,7 +66,7 @@ def lifted(program: Program, size: int) -> Program:
         replace(c, expression=substituted(1 - c.equality, c.expression)) for c in program.conditions
     ]
     conditions += [
-        Condition(sign * atom.arguments[0] - ceiling, elastic=False)
+        Condition(sign * bounded[atom] - ceiling, elastic=False)
         for atom, ceiling in ceilings.items()
         for sign in (1.0, -1.0)
     ]
@@ -68,6 +76,7 @@ def lifted(program: Program, size: int) -> Program:
         normalize,
         lambda variables: program.resolves(variables[:size]),
         auxiliary=int(starts[-1] - size),
+        walls=program.walls,
     )
 
 

@@ -7,18 +7,22 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import block_diag, lapack
 
 from ..arrays import Array, Matrix, dense, stack
-from ..program.point import Point
+from ..program.point import SPARSE_FROM, Point
 from ..program.program import Program
-from .quadratic import Method, Quadratic
+from .quadratic import Method, Quadratic, plus_diagonal
+
+FALL = 0.9  # the share of its value that the argument of a logarithm may lose in one step
+DEAR = 1e6  # a price at which rounding errors in the conditions would decide the answer
 
 
 class Iterate:
     """The program at some coefficients, scaled to mass 1. `cost` is minus the objective."""
 
     def __init__(self, program: Program, coefficients: Array) -> None:
+        coefficients = program.normalize(coefficients, 1.0)  # This may mend rounding errors.
         mass = program.mass(coefficients)
         self.program, self.coefficients = program, program.normalize(coefficients, mass)
         # Steps keep the mass to first order, so a large miss says the model has been left behind.
@@ -37,15 +41,24 @@ class Iterate:
 
     @cached_property
     def jacobian(self) -> Matrix:
-        """Of the conditions, and then of the arguments that must stay positive, negated."""
+        """Of the conditions, and then of what must stay positive, negated."""
         rows = [self.point.jacobian(c.expression) for c in self.program.conditions]
-        return stack(rows + [-self.point.jacobian(a) for a in self.program.positives])
+        rows += [-self.point.jacobian(a) for a in (*self.program.positives, *self.program.walls)]
+        return stack(rows if self.coefficients.size >= SPARSE_FROM else list(map(dense, rows)))
 
     @cached_property
     def room(self) -> Array:
-        """No argument of a logarithm may fall more than tenfold in one step."""
-        values = [self.point.value(argument) for argument in self.program.positives]
-        return 0.9 * np.maximum(np.concatenate([np.empty(0), *values]), 0)
+        """How far each argument of a logarithm, and each wall, may fall in one step."""
+        values = [FALL * self.point.value(argument) for argument in self.program.positives]
+        values += map(self.point.value, self.program.walls)
+        return np.maximum(np.concatenate([np.empty(0), *values]), 0)
+
+    def clashes(self, multipliers: Array) -> bool:
+        """Whether this combination of the conditions fails, and is too flat for a step to mend."""
+        priced = multipliers != 0
+        excess = multipliers[priced] @ np.append(self.rows, -self.room / FALL)[priced]
+        mendable = np.abs(multipliers @ self.jacobian) @ (1 + np.abs(self.coefficients))
+        return bool(excess > 1e3 * mendable)
 
 
 @dataclass(frozen=True)
@@ -61,7 +74,7 @@ class LocalModel:
     """The quadratic model round one iterate."""
 
     def __init__(
-        self, here: Iterate, hessian: Array, multipliers: Array, damping: float, method: Method
+        self, here: Iterate, hessian: Matrix, multipliers: Array, damping: float, method: Method
     ) -> None:
         self.here, self.method = here, method
         extent = 1 + np.abs(here.coefficients)
@@ -69,7 +82,7 @@ class LocalModel:
         force = np.abs(here.gradient) + np.abs(dense(here.jacobian[:1])[0]) + 1e-9 / extent
         force[force.size - here.program.auxiliary :] += 1e-2
         self.metric = force / extent
-        hessian = hessian + np.diag(damping * self.metric + 1e-14 * np.abs(hessian.diagonal()))
+        hessian = plus_diagonal(hessian, damping * self.metric + 1e-14 * np.abs(hessian.diagonal()))
         self.equalities = np.append(here.program.equalities, np.zeros(here.room.size, bool))
         self.binding = self.equalities | (multipliers > 0)
         firm = np.flatnonzero(self.binding[: here.rows.size])
@@ -82,9 +95,19 @@ class LocalModel:
             self.hessian, self.gradient, self.here.jacobian, limits, self.equalities, self.binding
         )
         found = problem.solve(self.method, self.metric)
-        if found and np.abs(found[1][: rows.size][self.here.program.curved]).sum() <= most:
-            return Proposal(*found)
+        if found:
+            program, paid = self.here.program, np.abs(found[1][: rows.size])
+            if paid[program.curved].sum() <= most and paid[program.elastic].sum() <= max(
+                most, DEAR
+            ):
+                return Proposal(*found)
         return self._elastic(problem, price)
+
+    def change(self, proposal: Proposal) -> float:
+        """What a step means for the objective: by its length, and by the slack it takes up."""
+        slack = np.append(np.minimum(np.maximum(-self.here.rows, 0), 1e300), self.here.room)
+        step = proposal.step
+        return float(step @ self.hessian @ step + np.abs(proposal.multipliers) @ slack)
 
     def _elastic(self, problem: Quadratic, price: float) -> Proposal | None:
         """Minimize the model plus price · t, with every elastic row allowed to miss by t."""
@@ -93,8 +116,8 @@ class LocalModel:
         rows = stack([problem.rows, -problem.rows[twins], np.zeros((1, problem.gradient.size))])
         gives = -np.concatenate([elastic, np.ones(twins.size + 1)])[:, None]
         join = np.hstack if isinstance(rows, np.ndarray) else sparse.hstack
-        hessian = np.pad(problem.hessian / price, (0, 1))
-        hessian[-1, -1] = 1e-3 / max(self.here.violation, 1e-3)
+        blocks = problem.hessian / price, np.array([[1e-3 / max(self.here.violation, 1e-3)]])
+        hessian = sparse.block_diag(blocks) if sparse.issparse(blocks[0]) else block_diag(*blocks)
         added = np.zeros(twins.size + 1, bool)
         found = Quadratic(
             hessian,
@@ -112,16 +135,19 @@ class LocalModel:
 
 
 def _convexified(
-    hessian: Array, metric: Array, here: Iterate, binding: Array
-) -> tuple[Array, Array]:
+    hessian: Matrix, metric: Array, here: Iterate, binding: Array
+) -> tuple[Matrix, Array]:
     """A positive definite Hessian and its gradient, with the same step where that is possible.
 
     Stiffening the directions that binding rows fix anyway changes no step, and near a strict
     optimum it is enough. Further away, negative curvature is mirrored.
     """
-    if not lapack.dpotrf(hessian)[1]:
+    if _is_positive(hessian):
         return hessian, here.gradient
     scales = np.sqrt(np.abs(hessian.diagonal()) + metric)
+    if sparse.issparse(hessian):
+        shifted = (plus_diagonal(hessian, 4.0**k * scales**2) for k in range(-10, 30))
+        return next(filter(_is_positive, shifted), hessian), here.gradient
     scaled = hessian / scales / scales[:, None]
     rows = dense(here.jacobian[binding]) / scales
     norms = np.linalg.norm(rows, axis=1) + 1e-300
@@ -135,3 +161,12 @@ def _convexified(
     values, vectors = np.linalg.eigh(scaled)
     mirrored = (vectors * np.maximum(np.abs(values), 1e-8)) @ vectors.T
     return mirrored * scales * scales[:, None], here.gradient
+
+
+def _is_positive(hessian: Matrix) -> bool:
+    """Whether it is positive definite. A sparse one is banded, as neighbouring splines overlap."""
+    if not sparse.issparse(hessian):
+        return not lapack.dpotrf(hessian)[1]
+    lower = sparse.tril(hessian, format="coo")
+    bands = sparse.coo_array((lower.data, (lower.row - lower.col, lower.col))).toarray()
+    return not lapack.dpbtrf(bands, lower=True)[1]

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from threading import Event
+from typing import Any
 
 import clarabel
 import numpy as np
@@ -14,6 +17,7 @@ from scipy.optimize import nnls
 from ..arrays import Array, Matrix, dense, scale_rows
 
 MAX_PASSES = 30
+SMALL = 400  # variables, up to which dense factors are cheap
 
 Step = tuple[Array, Array]
 """The minimizer, and a multiplier for each row."""
@@ -26,13 +30,17 @@ class Quadratic:
     The Hessian is positive definite.
     """
 
-    hessian: Array
+    hessian: Matrix
     gradient: Array
     rows: Matrix
     limits: Array
     equalities: Array
     binding: Array
     """A guess at the rows that bind."""
+
+    def keeping(self, rows: Array) -> Quadratic:
+        parts = self.rows, self.limits, self.equalities, self.binding
+        return Quadratic(self.hessian, self.gradient, *(part[rows] for part in parts))
 
     def solve(self, method: Method, metric: Array) -> Step | None:
         """Equilibrate, solve and scale back. None if the method finds no feasible point.
@@ -51,12 +59,12 @@ class Quadratic:
         kept = np.flatnonzero(~idle)
         found = method(
             Quadratic(
-                self.hessian * columns * columns[:, None],
+                rescaled(self.hessian, columns),
                 self.gradient * columns,
                 scale_rows(1 / norms[kept], rows[kept]),
                 self.limits[kept] / norms[kept],
                 self.equalities[kept],
-                self.binding[kept],
+                (self.binding | self.equalities)[kept],
             )
         )
         if found is None:
@@ -69,47 +77,81 @@ class Quadratic:
 Method = Callable[[Quadratic], Step | None]
 
 
+def rescaled(hessian: Matrix, factors: Array) -> Matrix:
+    return hessian * factors * factors[:, None]
+
+
+def plus_diagonal(hessian: Matrix, diagonal: Array) -> Matrix:
+    return hessian + (sparse.diags_array if sparse.issparse(hessian) else np.diag)(diagonal)
+
+
 def fastest(problem: Quadratic) -> Step | None:
-    """One KKT solve if the binding rows of a small problem can be named, and Clarabel otherwise."""
-    if isinstance(problem.rows, np.ndarray):
-        return _by_active_set(problem) or by_clarabel(problem)
-    guessed = problem.binding | problem.equalities
-    step = _on_rows(problem, guessed) if problem.gradient.size <= 400 else None
-    step = step or by_clarabel(problem)
-    if step is None and problem.limits.size <= problem.gradient.size + 10:
-        # Long chains of differences, as of a shape on many uneven cells, defeat interior points.
-        return _by_active_set(replace(problem, rows=problem.rows.toarray()))
-    return step
+    """One KKT solve if the binding rows can be guessed or named, and Clarabel otherwise."""
+    if problem.gradient.size <= SMALL and (step := _on_rows(problem, problem.binding)):
+        return step
+    small = isinstance(problem.rows, np.ndarray) and problem.gradient.size <= SMALL
+    return _by_least_squares(problem) if small else by_clarabel(problem)
 
 
-def _by_active_set(problem: Quadratic) -> Step | None:
-    guessed = _on_rows(problem, problem.binding | problem.equalities)
-    # What least squares misses by is rounding, on which Clarabel would do no better.
-    return guessed or _on_rows(problem, _binding_by_least_squares(problem), rounding=1e-11)
+def _by_least_squares(problem: Quadratic) -> Step | None:
+    """A flat model has its free minimum far off, which blurs the rows that bind.
+
+    A stiffer one, centred on the first answer, tells them apart, or shows that they clash.
+    """
+    problem = stiff = replace(problem, hessian=dense(problem.hessian))
+    for _ in range(3):
+        binding = _binding(stiff)
+        if binding.sum() > problem.gradient.size and stiff is not problem:
+            return None
+        step = _holding(problem, binding)
+        # What least squares misses by is rounding, on which Clarabel would do no better.
+        if step and _is_optimal(problem, step, rounding=1e-11):
+            return step
+        stiff = replace(
+            problem,
+            hessian=plus_diagonal(problem.hessian, np.ones(problem.gradient.size)),
+            gradient=problem.gradient - (step[0] if step else 0),
+            binding=binding,
+        )
+    return _on_few_rows(replace(problem, binding=binding | problem.binding))
 
 
-def _on_rows(problem: Quadratic, binding: Array, rounding: float = 1e-14) -> Step | None:
-    """The step that holds these rows exactly, if it satisfies all the KKT conditions."""
+def _on_rows(problem: Quadratic, binding: Array) -> Step | None:
+    step = _holding(problem, binding)
+    return step if step and _is_optimal(problem, step, rounding=1e-14) else None
+
+
+def _holding(problem: Quadratic, binding: Array) -> Step | None:
+    """The best step that holds these rows exactly and ignores the others."""
     size = problem.gradient.size
     if np.count_nonzero(binding) > size:
         return None
-    rows = dense(problem.rows[binding])
-    kkt = np.zeros((size + len(rows),) * 2)
-    kkt[:size, :size], kkt[size:, :size], kkt[:size, size:] = problem.hessian, rows, rows.T
-    *_, solution, singular = lapack.dgesv(
-        kkt, np.append(-problem.gradient, problem.limits[binding])
+    rows, sides = (
+        dense(problem.rows[binding]),
+        np.append(-problem.gradient, problem.limits[binding]),
     )
-    step, multipliers = solution[:size], np.zeros(problem.limits.size)
-    multipliers[binding] = solution[size:]
-    misses = problem.rows @ step - problem.limits
-    misses = np.where(problem.equalities, np.abs(misses), misses)
-    wrong_way = np.where(problem.equalities, 0, -multipliers).max()
-    if singular or not misses.max() <= rounding + 1e-10 * np.abs(step).max():
+    kkt = np.zeros((sides.size, sides.size))
+    kkt[:size, :size], kkt[size:, :size], kkt[:size, size:] = dense(problem.hessian), rows, rows.T
+    *_, solution, singular = lapack.dgesv(kkt, sides)
+    if singular:
         return None
-    return (step, multipliers) if wrong_way <= 1e-12 * np.abs(problem.gradient).max() else None
+    multipliers = np.zeros(problem.limits.size)
+    multipliers[binding] = solution[size:]
+    return solution[:size], multipliers
 
 
-def _binding_by_least_squares(problem: Quadratic) -> Array:
+def _is_optimal(problem: Quadratic, found: Step, rounding: float) -> bool:
+    step, multipliers = found
+    misses = problem.rows @ step - problem.limits
+    worst = max(misses.max(), -misses.min(where=problem.equalities, initial=0))
+    wrong_way = -multipliers.min(where=~problem.equalities, initial=0)
+    return bool(
+        worst <= rounding + 1e-10 * np.abs(step).max()
+        and wrong_way <= 1e-12 * np.abs(problem.gradient).max()
+    )
+
+
+def _binding(problem: Quadratic) -> Array:
     """The dual is a non-negative least squares problem: Lawson and Hanson's least distance form.
 
     Neighbouring rows are nearly alike, so only the locally worst ones join, a few at a time.
@@ -128,7 +170,7 @@ def _binding_by_least_squares(problem: Quadratic) -> Array:
         rows = chosen.nonzero()[0]
         columns = np.concatenate([system[rows], mirrored]).T
         try:
-            weights, _ = nnls(columns, target)
+            weights, residual = nnls(columns, target)
         except (RuntimeError, ValueError):
             return problem.binding
         pull[1:-1] = system @ (target - columns @ weights)
@@ -136,7 +178,7 @@ def _binding_by_least_squares(problem: Quadratic) -> Array:
         worst = (inner > 1e-15) & ~chosen
         if np.count_nonzero(worst) > 30:
             worst &= (inner >= pull[:-2]) & (inner >= pull[2:])
-        if not worst.any():
+        if not worst.any() or residual < 1e-12:  # With no residual, the rows clash.
             break
         chosen |= worst
     binding = np.zeros(norms.size, bool)
@@ -145,26 +187,57 @@ def _binding_by_least_squares(problem: Quadratic) -> Array:
     return binding
 
 
+def _on_few_rows(problem: Quadratic) -> Step | None:
+    """Clarabel is slow on many dense rows, so it gets those that bind, and then those it breaks."""
+    chosen = problem.binding.copy()
+    chosen[:: 1 + chosen.size // (2 * problem.gradient.size)] = True
+    chosen[np.argsort(problem.limits)[: 2 * problem.gradient.size]] = True
+    while found := by_clarabel(problem.keeping(chosen)):
+        misses = problem.rows @ found[0] - problem.limits
+        broken = np.flatnonzero(misses > max(misses[chosen].max(), 1e-12))
+        if not broken.size:
+            multipliers = np.zeros(chosen.size)
+            multipliers[chosen] = found[1]
+            return found[0], multipliers
+        chosen[broken[np.argsort(-misses[broken])[: chosen.sum()]]] = True
+    return None
+
+
 def by_clarabel(problem: Quadratic) -> Step | None:
     order = np.argsort(~problem.equalities, kind="stable")
     equalities = int(problem.equalities.sum())
     settings = clarabel.DefaultSettings()
-    settings.verbose = False
+    settings.verbose, settings.max_threads = False, 1
+    filled = isinstance(problem.hessian, np.ndarray) and problem.gradient.size > SMALL
+    settings.direct_solve_method = "faer" if filled else "qdldl"
     settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = 1e-12
     settings.reduced_tol_feas = settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = 1e-7
-    result = clarabel.DefaultSolver(
-        sparse.csc_array(np.triu(problem.hessian)),
+    settings.static_regularization_constant = 1e-11  # The usual 1e-8 would blur the last steps.
+    solver = clarabel.DefaultSolver(
+        sparse.triu(problem.hessian, format="csc"),
         problem.gradient,
         sparse.csc_array(problem.rows[order]),
         problem.limits[order],
         [clarabel.ZeroConeT(equalities), clarabel.NonnegativeConeT(order.size - equalities)],
         settings,
-    ).solve()
+    )
+    result = _interruptibly(solver) if problem.gradient.size > SMALL else solver.solve()
     if result.status not in (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved):
         return None
     multipliers = np.empty(order.size)
     multipliers[order] = result.z
     return np.array(result.x), without_idle(problem, np.array(result.x), multipliers)
+
+
+def _interruptibly(solver: Any) -> Any:
+    """Python handles Ctrl-C only in its main thread, and not while that is inside Clarabel."""
+    stop = Event()
+    solver.set_termination_callback(lambda _: stop.is_set())
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(solver.solve).result()
+        finally:
+            stop.set()
 
 
 def without_idle(problem: Quadratic, step: Array, multipliers: Array) -> Array:

@@ -111,6 +111,9 @@ class CoordinateSpace(Space):
     def other_starts(self) -> list[Array]:
         return self._inner.other_starts()
 
+    def normalize(self, coefficients: Array, mass: float) -> Array:
+        return self._inner.normalize(coefficients, mass)
+
     def widths(self, z: Array) -> Array:
         if not self._singular:
             return super().widths(z)

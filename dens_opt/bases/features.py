@@ -166,7 +166,12 @@ class FeatureSpace(Space):
         room = np.minimum(z - self.domain[0], self.domain[1] - z)
         steps = np.clip(room / 50, 1e-4, 5e-3 * (1 + np.abs(z)))
         centres = np.clip(z, self.domain[0] + 4.5 * steps, self.domain[1] - 4.5 * steps)
-        values = g(self.measure.inside((centres[:, None] + steps[:, None] * _STENCIL).ravel()))
+        # Beside a large offset, the points are evenly spaced only if each is a float.
+        middles, strides = self.units.user(centres), steps * self.units.scale
+        grain = np.spacing(2 * (np.abs(middles) + self.units.scale))
+        middles, strides = (np.ceil(x / grain) * grain for x in (middles, strides))
+        centres, steps = self.units.standard(middles), strides / self.units.scale
+        values = g((middles[:, None] + strides[:, None] * _STENCIL).ravel())
         fitted = polynomial.polyfit(_STENCIL, values.reshape(z.size, -1).T, _STENCIL.size - 1)
         slopes = polynomial.polyder(fitted, derivative)
         return polynomial.polyval((z - centres) / steps, slopes, tensor=False) / steps**derivative

@@ -81,11 +81,12 @@ class CosineSpace(Space):
         """Log-concave bells that vanish at the ends, as flat ends demand."""
         z = np.linspace(*self.domain, 4 * self.edges.size)
         half = z * np.pi / (2 * LENGTH)
+        n = 2 if self.waves.size > 2 else 1
         bells = np.column_stack(
-            [np.sin(half) ** a * np.cos(half) ** b for a, b in ((4, 4), (0, 8), (8, 0))]
+            [np.sin(half) ** a * np.cos(half) ** b for a, b in ((n, n), (0, 2 * n), (2 * n, 0))]
         )
         fitted = np.linalg.lstsq(self.design(z), bells, rcond=1e-8)[0].T
-        return [u + (1e-6 - 2 * min(self.evaluate(u, z).min(), 0)) * self.constant for u in fitted]
+        return [u + (1e-12 - 2 * min(self.evaluate(u, z).min(), 0)) * self.constant for u in fitted]
 
     def design(self, z: Array, derivative: int = 0) -> Matrix:
         wave = np.sin if derivative % 2 else np.cos

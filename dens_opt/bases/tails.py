@@ -48,6 +48,11 @@ class TailedSpace(Space):
     def other_starts(self) -> list[Array]:
         return [self.start / 5, self.start * 3]
 
+    def normalize(self, coefficients: Array, mass: float) -> Array:
+        """A tail that bends upwards by a rounding error is made straight."""
+        coefficients = super().normalize(coefficients, mass)
+        return np.where(self.constant == 0, np.minimum(coefficients, 0), coefficients)
+
     def design(self, z: Array, derivative: int = 0) -> Matrix:
         inner = self._spline.design(np.clip(z, *self._ends), derivative)
         outside, powers, side = self._powers(z, derivative)

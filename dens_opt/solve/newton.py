@@ -6,7 +6,8 @@ same amount, at a price that rises until they hold or are shown not to.
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections import deque
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,9 +19,13 @@ from .quadratic import Method, fastest
 
 MAX_STEPS = 60
 FEASIBLE = 1e-10
+RAZOR = 2e-8  # Conditions that clash by less than this are as good as met.
 CONVERGED = 1e-11
+NOISE = 1e-8  # the most that rounding in a step's quadratic program is taken to change
 MAX_PRICE = 1e9
 MAX_DAMPING = 1e14
+MEMORY = 4  # A step need only beat the worst of this many iterates, so it can cut across a bend.
+CORRECTIONS = 2
 GROWTH = 30  # of the coefficients in one round, after which the caller takes a look
 # The value can still rise by this many times a step's gain where a cell is emptying: the mass
 # left there falls only as a root of its coefficient.
@@ -47,77 +52,133 @@ def newton(
     )
 
 
+@dataclass
+class _Controls:
+    """What steers the steps, and how each step's fate changes it."""
+
+    price: float = 10.0
+    """Of a unit of violation."""
+    damping: float = 1e-2
+    share: float = 1.0
+    """Of the last step, that was taken."""
+    setbacks: int = 0
+
+    def gives_way(self, proposal: Proposal) -> bool:
+        """A tiny shortfall counts too if it buys much, as where only infinite mass would do."""
+        return proposal.shortfall > min(max(1e-3 / self.price, FEASIBLE), RAZOR)
+
+    def outbid(self, multipliers: Array) -> None:
+        needed = 2 * float(np.abs(multipliers).sum())
+        self.price = min(max(needed, 1.0, (needed * self.price) ** 0.5), MAX_PRICE)
+
+    def insist(self, mended: float) -> None:
+        """After a step that could mend only this share of the violation."""
+        if mended < 0.5:
+            self.price = min(self.price * (10 if mended > 0.01 else 100), MAX_PRICE)
+
+    def took(self, share: float, curved: bool) -> None:
+        """Damping that has often proved too weak for a bend is released more slowly."""
+        self.share, self.setbacks = share, self.setbacks + (share < 1 and curved)
+        if share == 1:
+            self.damping = max(self.damping / (4 if self.setbacks > 3 else 30), 1e-6)
+        else:
+            self.damping = max(self.damping, 1e-4) / max(share, 0.01)
+
+
 def _steps(
     program: Program, start: Array, previous: Solution | None, method: Method, precision: float
 ) -> Solution:
     here = Iterate(program, program.normalize(start, program.mass(start)))
     multipliers, count = _first_multipliers(here), here.rows.size
     state = Solution(Outcome.UNFINISHED, here.coefficients, multipliers[:count])
-    hessian, price, damping, share = None, 10.0, 1e-2, 1.0
+    hessian, controls = None, _Controls()
     if previous is not None and previous.hessian is not None and not program.auxiliary:
-        hessian, price, damping = previous.hessian, previous.price, previous.damping
+        hessian, controls = previous.hessian, _Controls(previous.price, previous.damping)
         if previous.multipliers.size == count:
             multipliers[:count] = previous.multipliers
-    earlier, converged, feasible = np.inf, max(precision, CONVERGED), max(precision, FEASIBLE)
+    earlier, recent = np.inf, deque([here], MEMORY if program.curved.any() else 1)
     limit = GROWTH * max(np.abs(start).max(), 10)
     for _ in range(MAX_STEPS):
         if hessian is None:
-            hessian = here.point.hessian(program.lagrangian(multipliers[:count]))
+            hessian = here.point.curvature(program.lagrangian(multipliers[:count]))
+        damping = controls.damping
         if damping > MAX_DAMPING or not np.isfinite(hessian.sum() + here.merit(1)):
             return replace(state, outcome=Outcome.FAILED)
         model = LocalModel(here, hessian, multipliers, damping, method)
-        proposal = model.propose(here.rows, price, min(price * 100**share, MAX_PRICE))
-        if proposal is None:
-            damping, hessian = damping * 100, None
+        most = min(controls.price * 100**controls.share, MAX_PRICE)
+        if (proposal := model.propose(here.rows, controls.price, most)) is None:
+            controls.damping, hessian = damping * 100, None
             continue
-        former, multipliers, step = multipliers, proposal.multipliers, proposal.step
-        giving_way = proposal.shortfall > FEASIBLE
-        if not giving_way:
-            needed = 2 * float(np.abs(multipliers[1:count]).sum())
-            price = max(needed, 1.0, np.sqrt(needed * price))
+        former, multipliers = multipliers, proposal.multipliers
+        giving_way = controls.gives_way(proposal)
+        if proposal.shortfall <= FEASIBLE:
+            controls.outbid(multipliers[1:count][(program.elastic | (here.rows > FEASIBLE))[1:]])
+        price, change = controls.price, model.change(proposal)
         progress = max(here.violation - proposal.shortfall, 0)
-        gain = price * progress - float(here.gradient @ step)
-        change = float(step @ model.hessian @ step + abs(multipliers[count:] @ here.room))
-        change += float(np.abs(multipliers[:count]) @ np.clip(-here.rows, 0, 1e300))
-        gap = GAP_PER_GAIN * change
+        gain = price * progress - float(here.gradient @ proposal.step)
+        gap = GAP_PER_GAIN * change * max(damping, 1)
         state = Solution(
             Outcome.UNFINISHED, here.coefficients, multipliers[:count], gap, hessian, price, damping
         )
-        if giving_way and price >= MAX_PRICE and progress < 1e-4 * here.violation:
-            return replace(state, outcome=Outcome.INFEASIBLE)
+        if change < 1e-16 and damping > 1e6:  # Rounding has left no step to take.
+            return replace(state, outcome=Outcome.FAILED)
+        if giving_way and (verdict := _verdict(here, multipliers, price, progress)):
+            return replace(state, outcome=verdict)
         # Once convergence is quadratic, this step is known to leave less than is worth another.
-        quadratic = damping < 1e-4 and share == 1 and earlier < np.inf
+        quadratic = damping < 1e-4 and controls.share == 1 and earlier < np.inf
         left = change * min(30 * change / earlier, 1) if quadratic else change
         # Two negligible steps in a row show that rounding allows no more precision.
         small = left <= precision or max(change, earlier) <= CONVERGED
-        settled = small and left * max(damping, 1) <= converged and not giving_way
+        settled = small and left * max(damping, 1) <= max(precision, CONVERGED) and not giving_way
+        # Nor does it if tiny steps have stopped shrinking, as an interior-point method's do.
+        stagnant = 0.9 * earlier < change and change * max(damping, 1) <= NOISE
+        # The curvature of a condition that has just been let go can make any step look small.
+        held, holds = (np.abs(m[:count][program.curved]).sum() for m in (former, multipliers))
+        released = held > 10 * holds + CONVERGED
         earlier = change + 1e-300
         there, share = _line_search(
-            model, proposal, price, -CONVERGED if settled or change <= CONVERGED else gain
+            model,
+            proposal,
+            price,
+            max(each.merit(price) for each in (recent if change > 100 * NOISE else [here])),
+            -CONVERGED if settled or change <= CONVERGED else gain,
         )
         if not program.resolves(there.coefficients):
             return replace(state, beyond=there.coefficients)
         # Rounding can block the last digits; what has been reached then is judged by the check.
-        blocked = share < 1e-2 and change <= 1e-8 and there.violation <= 100 * FEASIBLE
-        if blocked or (settled and share == 1 and there.violation <= feasible):
-            return replace(
-                state,
-                outcome=Outcome.SOLVED,
-                coefficients=there.coefficients,
-                gap=GAP_PER_GAIN * left,
-            )
-        if giving_way and progress < 0.5 * here.violation and (share > 0.3 or gain < 1e-6 * price):
-            price = min(price * 10, MAX_PRICE)
-        damping = max(damping / 30 if share == 1 else max(damping, 1e-4) / max(share, 0.01), 1e-6)
-        here, hessian = there, None
-        if change > 1e-3:
+        blocked = share < 1e-2 and change * max(damping, 1) <= NOISE and there.violation <= RAZOR
+        met = there.violation <= max(precision, FEASIBLE) + proposal.shortfall
+        met |= here.violation / 2 < there.violation < RAZOR / 2
+        done = blocked or (met and not giving_way and (stagnant or (settled and share == 1)))
+        if done and not released:
+            gap = GAP_PER_GAIN * left
+            return replace(state, outcome=Outcome.SOLVED, coefficients=there.coefficients, gap=gap)
+        if giving_way and (share > 0.3 or gain < 1e-6 * price):
+            controls.insist(progress / max(here.violation, FEASIBLE))
+        controls.took(share, bool(program.curved.any()))
+        recent.append(here := there)
+        hessian = None
+        if change > 1e-3 and program.bowed.any():
             # Far from the answer, a convex condition that slackens will soon be met again.
-            fading = np.append(program.bowed, np.zeros(here.room.size, bool))
-            multipliers = np.where(fading, np.maximum(multipliers, former / 3), multipliers)
-        state = replace(state, coefficients=here.coefficients, price=price, damping=damping)
-        if np.abs(here.coefficients).max() > limit:
+            fading = np.flatnonzero(program.bowed)
+            multipliers = multipliers.copy()
+            multipliers[fading] = np.maximum(multipliers[fading], former[fading] / 3)
+        if np.abs(here.coefficients[: start.size]).max() > limit:
             break
-    return state
+    return replace(
+        state, coefficients=here.coefficients, price=controls.price, damping=controls.damping
+    )
+
+
+def _verdict(here: Iterate, multipliers: Array, price: float, progress: float) -> Outcome | None:
+    """On a step whose conditions give way: whether to stop."""
+    if here.clashes(multipliers):
+        return Outcome.INFEASIBLE
+    if price < MAX_PRICE or progress >= 1e-3 * here.violation:
+        return None
+    # Only the logarithm of a vanishing density pulls as hard as this price.
+    squeezed = here.violation < 1e-6 and np.abs(here.gradient).max() > 1e-3 * price
+    return Outcome.INFEASIBLE if squeezed else Outcome.STUCK
 
 
 def _first_multipliers(here: Iterate) -> Array:
@@ -133,23 +194,35 @@ def _first_multipliers(here: Iterate) -> Array:
 
 
 def _line_search(
-    model: LocalModel, proposal: Proposal, price: float, gain: float
+    model: LocalModel, proposal: Proposal, price: float, merit: float, gain: float
 ) -> tuple[Iterate, float]:
-    """The first point along the step that gains a little of `gain`, and its share of the step."""
-    here, step = model.here, proposal.step
-    merit = here.merit(price)
+    """The first point along the step that beats `merit` by a little of `gain`, and its share."""
     noise = 1e-14 * (1 + abs(merit)) + (FEASIBLE if gain < 0 else 1e-13) * price
-    for share in 0.4 ** np.arange(20):
-        there = Iterate(here.program, here.coefficients + share * step)
+    for share in (0.4**k for k in range(20)):
         target = merit - share * min(1e-2 * gain, gain) + noise
-        if there.merit(price) <= target:
-            return there, float(share)
-        if share == 1 and here.program.curved.any() and np.isfinite(there.merit(price)):
-            # Curved conditions can reject a good step; aim again, allowing for their bend.
-            moved = (here.jacobian @ (there.coefficients - here.coefficients))[: here.rows.size]
-            again = model.propose(np.append(here.rows[0], (there.rows - moved)[1:]), price, price)
-            if again is not None:
-                there = Iterate(here.program, here.coefficients + again.step)
-                if there.merit(price) <= target:
-                    return there, 1.0
-    return here, 0.0
+        if (there := _reaching(target, model, proposal, price, share)) is not None:
+            return there, share
+    return model.here, 0.0
+
+
+def _reaching(
+    target: float, model: LocalModel, proposal: Proposal, price: float, share: float
+) -> Iterate | None:
+    """Curved conditions can reject a good step. It is then aimed again, allowing for their bend."""
+    here, curved = model.here, model.here.program.curved
+    there, worst = Iterate(here.program, here.coefficients + share * proposal.step), np.inf
+    for _ in range(CORRECTIONS):
+        if not (curved.any() and target < there.merit(price) < worst):
+            break
+        priced = np.flatnonzero(proposal.multipliers[: curved.size])
+        if not there.cost + proposal.multipliers[priced] @ there.rows[priced] <= target:
+            break  # Mending the conditions would not be enough.
+        moved = (here.jacobian @ (there.coefficients - here.coefficients))[: curved.size]
+        bend = np.nan_to_num(np.where(curved, there.rows - here.rows - moved, 0))
+        if (again := model.propose(here.rows + bend / share, price, price)) is None:
+            break
+        there, worst = (
+            Iterate(here.program, here.coefficients + share * again.step),
+            there.merit(price),
+        )
+    return there if there.merit(price) <= target else None

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from ..arrays import Array
-from ..errors import ConvergenceError
+from ..errors import ConvergenceError, UnboundedError
 from ..grid.requirement import TOLERANCE
+from ..program.expression import Expression, apply
+from ..program.integrands import SQUARE
 from ..program.program import Outcome, Program, Solution
 from .diagnosis import infeasible, raise_if_impossible, raise_if_unbounded
 from .discretization import Check, Discretization
@@ -19,7 +23,9 @@ MAX_CELLS = 20_000
 ACCURATE = 1e-9
 # Once refining no longer helps, a result passes within the documented limits.
 PATIENCE, PASSABLE_VIOLATION, PASSABLE_ERROR = 3, 1e-7, 1e-7
-ENORMOUS = 1e10  # coefficients
+MODERATE, ENORMOUS = 1e6, 1e10  # coefficients
+SMALL_GAP, WIDEST_GAP = 1e-3, 5e-2
+TETHERS = ((1e9, 1e-2), (1e6, 1e-2), (1e5, 1.0))  # the largest coefficient, and the stiffness
 
 
 @dataclass(frozen=True)
@@ -45,53 +51,118 @@ class Result:
         return (self.solution.gap + self.check.error) * problem.value.unit + held_up
 
 
-def refine(discretization: Discretization, solver: Solver) -> Result:
+def refine(discretization: Discretization, solver: Solver, tether: bool = True) -> Result:
+    """If the solver gets nowhere, it is tethered to where it has been, and the gap says so.
+
+    That happens where the supremum is not attained, as when a cell empties or a tail flattens.
+    """
     raise_if_impossible(discretization)
-    solution, start, setbacks = None, discretization.guess, 0
+    result, reached = _rounds(discretization, solver)
+    tried = set()
+    for size, stiffness in TETHERS if tether and result is None else ():
+        anchors = [each for each in reached if np.abs(each.guess).max() < size]
+        if anchors and (len(anchors), stiffness) not in tried:
+            tried.add((len(anchors), stiffness))
+            tethered = partial(_tethered, solver, anchors[-1].guess, stiffness)
+            if result := _rounds(anchors[-1], tethered)[0]:
+                break
+    if result is None:
+        raise ConvergenceError(
+            f"no density that passes the check was found in {discretization.space.description}. "
+            "Constraints that barely hold together can cause this, as can a basis with far more "
+            "functions than the data determine: try wider bounds, fewer cells or a smoothness bound"
+        )
+    return result
+
+
+def _rounds(
+    discretization: Discretization, solver: Solver
+) -> tuple[Result | None, list[Discretization]]:
+    """The last result that passed, and the problems on the way to it."""
+    solution, start, reached = None, discretization.guess, []
+    setbacks, missed = 0.0, np.inf
     passed: list[Result] = []
     history: list[Solution] = []
     for _ in range(MAX_ROUNDS):
-        if discretization.grid.edges.size > MAX_CELLS:
+        if discretization.grid.edges.size > MAX_CELLS or setbacks >= PATIENCE:
             break
-        program = discretization.program
-        solution = solver(program, discretization.guess, solution)
+        solution = solver(discretization.program, discretization.guess, solution)
         history.append(solution)
         if solution.outcome is Outcome.UNFINISHED:
-            raise_if_unbounded(discretization, history)
+            _raise_if_unbounded(discretization, history)
         if solution.beyond is not None:
             moved = replace(discretization, guess=solution.coefficients)
             discretization = moved.covering(solution.beyond)
             continue
         check = discretization.check(solution)
-        if solution.outcome is Outcome.INFEASIBLE and not check.error > 1e-6 * solution.price:
+        finer = check.finer.grid.edges.size > discretization.grid.edges.size
+        if solution.outcome in (Outcome.INFEASIBLE, Outcome.STUCK):
+            if finer and check.error > 1e-6 * solution.price:
+                discretization = check.finer
+                continue
             error = infeasible(discretization, solution)
-            if error.proven or len(history) == 1 or setbacks == PATIENCE:
+            error.proven &= solution.outcome is Outcome.INFEASIBLE
+            if error.proven or len(history) == 1 or (setbacks := setbacks + 1) >= PATIENCE:
                 raise error
             # A coarse grid may have let a local search into a trap; the finer one may not.
             discretization, solution = replace(check.finer, guess=start), None
-            setbacks += 1
             continue
-        # A cell that is emptying never gets there: its result counts, with its gap.
-        emptying = solution.size > ENORMOUS and solution.gap < 1e-3
-        solved = emptying or (solution.outcome is Outcome.SOLVED and solution.gap < 1e-6)
-        if solved and check.violation <= PASSABLE_VIOLATION and check.error <= PASSABLE_ERROR:
-            proven = program.certifies(solution.multipliers)
-            proven &= not (discretization.model.guessed or discretization.floor)
-            passed.append(Result(discretization, solution, check, proven))
+        if result := _passing(discretization, solution, check):
+            passed.append(result)
             if len(passed) > PATIENCE or (check.violation <= TOLERANCE and check.error <= ACCURATE):
                 break
+        else:
+            missed, before = max(check.violation, check.error, solution.gap), missed
+            setbacks += _setback(discretization, solution, missed < before / 2)
+        if np.isfinite(check.value + check.violation + check.error):
+            reached.append(replace(discretization, guess=check.coefficients))
+        discretization = check.finer
         if solution.outcome is Outcome.FAILED:
-            if not check.error > ACCURATE or not np.isfinite(check.coefficients).all():
+            if not (finer and check.error > ACCURATE):
                 break
             solution = None
-        if np.isfinite(check.coefficients).all():
-            discretization = check.finer
-        else:
-            discretization = replace(discretization, grid=check.finer.grid)
-    if passed:
-        return passed[-1]
-    raise ConvergenceError(
-        f"no density that passes the check was found in {discretization.space.description}. "
-        "Constraints that barely hold together can cause this, as can a basis with far more "
-        "functions than the data determine: try wider bounds, fewer cells or a smoothness bound"
-    )
+    return passed[-1] if passed else None, reached
+
+
+def _setback(discretization: Discretization, solution: Solution, nearer: bool) -> float:
+    """How much patience a round uses up. Stopping for growing coefficients uses none."""
+    growing = 10 * np.abs(discretization.guess).max() < solution.size <= ENORMOUS
+    return (solution.outcome is not Outcome.SOLVED and not growing) + 0.5 * (not nearer)
+
+
+def _passing(discretization: Discretization, solution: Solution, check: Check) -> Result | None:
+    # A cell that is emptying never gets there: its result counts, with its gap.
+    spent = solution.size > ENORMOUS or solution.outcome is Outcome.FAILED
+    emptying = solution.size > MODERATE and solution.gap < (SMALL_GAP if spent else PASSABLE_ERROR)
+    solved = emptying or (solution.outcome is Outcome.SOLVED and solution.gap < WIDEST_GAP)
+    if not (solved and check.violation <= PASSABLE_VIOLATION and check.error <= PASSABLE_ERROR):
+        return None
+    proven = solution.gap < SMALL_GAP and discretization.program.certifies(solution.multipliers)
+    proven &= not (discretization.model.guessed or discretization.floor)
+    return Result(discretization, solution, check, proven)
+
+
+def _tethered(
+    solver: Solver,
+    anchor: Array,
+    stiffness: float,
+    program: Program,
+    start: Array,
+    previous: Solution | None,
+) -> Solution:
+    """Solve with a spring on each coefficient. Their pull measures what is left to gain."""
+    extent = 1 + np.abs(anchor)
+    strain = Expression(-anchor / extent, sparse.diags_array(1 / extent, format="csr"))
+    energy = apply(SQUARE, strain).total(np.full(anchor.size, stiffness / 2))
+    found = solver(replace(program, objective=program.objective - energy), start, previous)
+    pull = stiffness * np.abs((found.coefficients - anchor) / extent).sum()
+    return replace(found, gap=found.gap + 10 * pull)
+
+
+def _raise_if_unbounded(discretization: Discretization, history: list[Solution]) -> None:
+    """A density that breaks the constraints, between the grid's points too, shows nothing."""
+    try:
+        raise_if_unbounded(discretization, history)
+    except UnboundedError:
+        if not discretization.check(history[-1]).violation > 1e-3:
+            raise

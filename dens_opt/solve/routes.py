@@ -6,21 +6,31 @@ from functools import partial
 
 import numpy as np
 
+from ..arrays import Array
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..terms.term import Constraint
 from .discretization import Discretization
+from .local_model import Iterate
 from .newton import newton
 from .refine import Result, Solver, refine
 
 FLOORS = (1e-5, 1e-3)
 
+Relaxations = dict[tuple[Constraint, ...], Array | None]
+"""The solution, if any, under each set of convex constraints that has been tried."""
 
-def solve(discretization: Discretization, solver: str | None) -> Result:
+
+def solve(
+    discretization: Discretization, solver: str | None, relaxations: Relaxations | None = None
+) -> Result:
     """The first result that passes the check, unless a local search has not left its start."""
     stuck: Result | None = None
     failures: list[Exception] = []
-    for start, route in _attempts(discretization, solver):
+    for start, route, local in _attempts(
+        discretization, solver, {} if relaxations is None else relaxations
+    ):
         try:
-            result = refine(start, route)
+            result = refine(start, route, tether=local)
         except (ConvergenceError, InfeasibleError) as error:
             if isinstance(error, InfeasibleError) and error.proven:
                 raise
@@ -36,30 +46,51 @@ def solve(discretization: Discretization, solver: str | None) -> Result:
     raise max(failures, key=lambda error: isinstance(error, InfeasibleError))
 
 
-def _starts(first: Discretization) -> Iterator[Discretization]:
-    if not first.space.log and (nonconvex := first.nonconvex()):
-        convex = [c for c in first.constraints if not any(c is term for term in nonconvex)]
-        if len(convex) < len(first.constraints) and first.program.nonconvex():
-            with suppress(ConvergenceError, UnboundedError):
-                relaxed = refine(first.under(convex), newton).check.coefficients
-                yield first.starting_at(0.99 * relaxed + 0.01 * first.guess)
-    yield first
-    yield from map(first.starting_at, first.space.other_starts())
-    if not first.space.log and first.program.nonconvex():
-        # Near zero the logarithm of a linear basis is wild, and may be all that is in the way.
-        yield from map(first.above, FLOORS)
+def _starts(first: Discretization, relaxations: Relaxations) -> Iterator[Discretization]:
+    def at(guess: Array) -> Discretization:
+        return first if guess is first.guess else first.starting_at(guess)
+
+    def violation(guess: Array) -> float:
+        return max(Iterate(first.program, guess).violation, 1e-2)
+
+    if first.space.log or not first.program.nonconvex():
+        yield first
+        yield from map(at, first.space.other_starts())
+        return
+    # Near zero the logarithm of a linear basis is wild. A local search does best from a start that
+    # is nearly feasible, and next best above a floor.
+    guesses = [*_relaxed(first, relaxations), first.guess, *first.space.other_starts()]
+    guesses.sort(key=violation)
+    yield (best := at(guesses[0]))
+    yield from map(best.above, FLOORS)
+    yield from map(at, guesses[1:])
 
 
-def _attempts(first: Discretization, solver: str | None) -> Iterator[tuple[Discretization, Solver]]:
+def _relaxed(first: Discretization, relaxations: Relaxations) -> list[Array]:
+    """A start at the solution under the convex constraints alone, if there is one."""
+    nonconvex = first.nonconvex()
+    convex = tuple(c for c in first.constraints if not any(c is term for term in nonconvex))
+    if convex not in relaxations and len(convex) < len(first.constraints):
+        relaxations[convex] = None
+        with suppress(ConvergenceError, UnboundedError):
+            relaxations[convex] = refine(first.under(convex), newton).check.coefficients
+    found = relaxations.get(convex)
+    return [] if found is None else [0.99 * found + 0.01 * first.guess]
+
+
+def _attempts(
+    first: Discretization, solver: str | None, relaxations: Relaxations
+) -> Iterator[tuple[Discretization, Solver, bool]]:
+    """Each start, with a solver and whether that works by steps from it."""
     if solver is None:
-        yield from ((start, newton) for start in _starts(first))
+        yield from ((start, newton, True) for start in _starts(first, relaxations))
         if first.program.nonconvex():
             return
     from . import conic  # cvxpy takes a second to import, so only when it is needed
 
     name = conic.checked_solver("CLARABEL" if solver is None else solver)
     if not first.program.nonconvex():
-        yield first, partial(conic.whole, solver=name)
+        yield first, partial(conic.whole, solver=name), False
     if solver is not None:
         steps = partial(newton, method=conic.stepwise(name))
-        yield from ((start, steps) for start in _starts(first))
+        yield from ((start, steps, True) for start in _starts(first, relaxations))

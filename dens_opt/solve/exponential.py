@@ -26,6 +26,7 @@ from ..terms.functional import MomentBound
 from .dual import Dual
 
 MAX_ROUNDS = 80
+MAX_CELLS = 4000
 TOLERANCE = 1e-9
 FAR = 1e12  # cores
 COLLAPSING, COLLAPSED = -7.0, -20.0  # log widths, in standard units, on the way to a point mass
@@ -63,6 +64,15 @@ def exponential_family(
     return replace(found, multipliers=found.multipliers[np.argsort(order).astype(int)])
 
 
+@dataclass(frozen=True)
+class _State:
+    """Where a round starts."""
+
+    edges: Array
+    logs: Callable[[Array], Array]
+    multipliers: Array
+
+
 class _Solver:
     def __init__(
         self,
@@ -75,63 +85,29 @@ class _Solver:
         statistics = [bound.statistic for bound in bounds]
         self.raw = FeatureSpace(statistics, setting.support, setting.core(), prior, setting.lattice)
         self.limits = np.array([(1.0, 1.0), *((bound.lower, bound.upper) for bound in bounds)])
+        self.stalls = 0
+        self.entropies: list[float] = []
+        """On each stretch that mass escaped from."""
 
     def run(self) -> Family:
         """Each round ends with a finer grid, a wider one, the answer or an error."""
-        raw, edges = self.raw, self.raw.edges
-        logs, multipliers = raw.offset, np.zeros(len(self.limits))
-        face_tried, entropies, stalls = False, [], 0
+        state = self._afresh(self.raw.edges)
         for _ in range(MAX_ROUNDS):
-            dual = Dual(raw, self.limits, edges, logs)
-            solution = dual.solve(multipliers)
-            space, coefficients = dual.space, solution.coefficients[: dual.size]
-            multipliers = -dual.to_raw @ solution.coefficients
-            logs = partial(space.evaluate, coefficients)
-            entropy = -float(dual.gain @ solution.coefficients)
+            dual = Dual(self.raw, self.limits, state.edges, state.logs)
+            solution = dual.solve(state.multipliers)
+            coefficients = solution.coefficients[: dual.size]
+            logs = partial(dual.space.evaluate, coefficients)
+            state = _State(state.edges, logs, -dual.to_raw @ solution.coefficients)
             width = dual.log_width(coefficients)
-            if solution.beyond is not None:
-                edges = space.measure.adapt(
-                    partial(space.pdf, solution.beyond[: dual.size]), edges, noise=1e-6
-                )[0]
-                if width > COLLAPSING:
-                    continue
-            if solution.outcome is not Outcome.SOLVED:
-                if not self.feasible():
-                    raise InfeasibleError("no distribution meets the bounds")
-                if width > COLLAPSED and solution.outcome is Outcome.UNFINISHED:
-                    continue
-                # The stretch is too short to hold any density that meets the bounds.
-                if (wider := self._wider(edges)).size == edges.size or np.ptp(edges) > 1e6:
-                    break
-                edges, logs, multipliers = wider, raw.offset, 0 * multipliers
-                continue
-            model = Measured(space, Grid(edges), coefficients)
-            if abs(model.mass() - 1) < 0.5 and np.isfinite(_spread(model)):
-                finer = model.refined().edges
-                family = self._checked(dual, solution, finer, multipliers, entropy)
-                if family.violation <= TOLERANCE:
-                    return family
-                stalls += finer.size == edges.size or space.noise(coefficients) > TOLERANCE
-                if stalls > 3:
-                    break
-                edges = finer
-                continue
-            if not face_tried and np.isinf(raw.support).any():
-                face_tried = True
-                if found := self._on_face():
-                    return found
-            entropies.append(entropy)
-            if np.ptp(edges) > FAR and np.isinf(raw.support).any():
-                if entropies[-1] - entropies[-2] < 1e-3:
-                    break
-                raise UnboundedError(
-                    "the entropy is infinite: it rises without limit as the mass spreads out. "
-                    "State a finite Support, or bound a moment such as Variance()"
-                )
-            edges = self._wider(edges)
-            z, weights = raw.measure.rule(edges)
-            if not np.exp(logs(z)) @ weights < 10:
-                logs, multipliers = raw.offset, 0 * multipliers
+            if solution.outcome is Outcome.SOLVED:
+                following = self._after_solved(dual, solution, state)
+            else:
+                following = self._after_unsolved(dual, solution, state, width)
+            if isinstance(following, Family):
+                return following
+            if following is None:
+                break
+            state = following
         if width <= COLLAPSING:
             raise InfeasibleError("the density collapses to atoms")
         raise ConvergenceError(
@@ -139,6 +115,64 @@ class _Solver:
             "near the edge of what is possible: state bands with .between, fewer moments, or a "
             "finite Support"
         )
+
+    def _afresh(self, edges: Array) -> _State:
+        return _State(edges, self.raw.offset, np.zeros(len(self.limits)))
+
+    def _after_unsolved(
+        self, dual: Dual, solution: Solution, state: _State, width: float
+    ) -> _State | None:
+        """Go on while the grid can follow, and otherwise start again on a longer stretch."""
+        followed = True
+        if solution.beyond is not None:
+            wanted = partial(dual.space.pdf, solution.beyond[: dual.size])
+            edges = dual.space.measure.adapt(wanted, state.edges, noise=1e-6)[0]
+            followed = state.edges.size < edges.size < MAX_CELLS
+            state = replace(state, edges=edges) if followed else state
+            if followed and width > COLLAPSING:
+                return state
+        if not self.feasible():
+            raise InfeasibleError("no distribution meets the bounds")
+        if followed and width > COLLAPSED and solution.outcome is Outcome.UNFINISHED:
+            return state
+        wider = self._wider(state.edges)
+        if wider.size == state.edges.size or np.ptp(state.edges) > 1e6:
+            return None
+        return self._afresh(wider)
+
+    def _after_solved(
+        self, dual: Dual, solution: Solution, state: _State
+    ) -> Family | _State | None:
+        """The answer, unless the grid was too coarse for it or mass lies beyond the stretch."""
+        coefficients = solution.coefficients[: dual.size]
+        entropy = -float(dual.gain @ solution.coefficients)
+        model = Measured(dual.space, Grid(state.edges), coefficients)
+        if not (abs(model.mass() - 1) < 0.5 and np.isfinite(_spread(model))):
+            return self._after_escape(state, entropy)
+        finer = model.refined().edges
+        family = self._checked(dual, solution, finer, state.multipliers, entropy)
+        if family.violation <= TOLERANCE:
+            return family
+        self.stalls += finer.size == state.edges.size or dual.space.noise(coefficients) > TOLERANCE
+        return None if self.stalls > 3 else replace(state, edges=finer)
+
+    def _after_escape(self, state: _State, entropy: float) -> Family | _State | None:
+        """Widen the stretch, until the entropy is seen to level off or to rise for ever."""
+        if np.isinf(self.raw.support).any():
+            if not self.entropies and (found := self._on_face()):
+                return found
+            self.entropies.append(entropy)
+            if np.ptp(state.edges) > FAR:
+                if self.entropies[-1] - self.entropies[-2] < 1e-3:
+                    return None
+                raise UnboundedError(
+                    "the entropy is infinite: it rises without limit as the mass spreads out. "
+                    "State a finite Support, or bound a moment such as Variance()"
+                )
+        edges = self._wider(state.edges)
+        z, weights = self.raw.measure.rule(edges)
+        contained = np.exp(state.logs(z)) @ weights < 10
+        return replace(state, edges=edges) if contained else self._afresh(edges)
 
     def _wider(self, edges: Array) -> Array:
         """Three times as far on each side, and ever more once that has not been enough."""

@@ -1,6 +1,5 @@
 """The cvxpy route. Importing this file imports cvxpy."""
 
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -99,13 +98,19 @@ class Conic:
 
 
 def run(problem: cp.Problem, solver: str) -> str:
-    """Solve quietly, since the result is checked afterwards. Returns cvxpy's status."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for settings in SETTINGS.get(solver, [{}]):
-            with suppress(cp.SolverError):
-                problem.solve(solver=solver, **settings)
-                return str(problem.status)
+    """Solve quietly, since the result is checked afterwards. Returns cvxpy's status.
+
+    These are the stages of `problem.solve` without its warnings, which no thread can filter
+    for itself alone.
+    """
+    for settings in SETTINGS.get(solver, [{}]):
+        with suppress(cp.SolverError):
+            data, chain, inverse = problem.get_problem_data(solver, solver_opts=dict(settings))
+            raw = chain.solve_via_data(problem, data, solver_opts=dict(settings))
+            solution = chain.invert(raw, inverse)
+            if solution.status != cp.SOLVER_ERROR:
+                problem.unpack(solution)
+                return str(solution.status)
     return str(cp.SOLVER_ERROR)
 
 

@@ -18,11 +18,13 @@ from .results.density import Density
 from .results.duals import Measure
 from .results.exponential_fit import ExponentialFit
 from .results.fit import Fit
+from .results.joint import JointDensity
 from .results.saving import load
 from .results.study import Study
 from .sample import Sample
 from .terms.auto import auto
 from .terms.curves import Cdf, LogPdf, Pdf
+from .terms.dependence import Covariance, CrossMoment, Marginal
 from .terms.distance import Distance
 from .terms.entropy import Entropy
 from .terms.functional import Functional
@@ -45,6 +47,8 @@ __all__ = [
     "Constraint",
     "ConvergenceError",
     "Convex",
+    "Covariance",
+    "CrossMoment",
     "Decreasing",
     "Density",
     "Distance",
@@ -60,6 +64,7 @@ __all__ = [
     "Functional",
     "Increasing",
     "InfeasibleError",
+    "JointDensity",
     "Kernel",
     "Laplace",
     "LogConcave",
@@ -67,6 +72,7 @@ __all__ = [
     "LogLinear",
     "LogPdf",
     "LogSpline",
+    "Marginal",
     "Mean",
     "Measure",
     "Moment",

@@ -10,8 +10,10 @@ from scipy import sparse
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # an `Array`, or a `scipy.sparse.csr_array`
 Interval: TypeAlias = tuple[float, float]
+Box: TypeAlias = Any  # the lower corner and the upper one; in one dimension, an `Interval`
 
 LINE: Interval = (-np.inf, np.inf)
+MAX_DIMENSION = 3
 
 
 def scale_rows(factors: Array, matrix: Matrix) -> Matrix:

@@ -1,12 +1,14 @@
 """Checks on what users pass in, and the way their numbers and functions print."""
 
+import inspect
 import numbers
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from .arrays import Array, Interval
+from .arrays import MAX_DIMENSION, Array, Box, Interval
 
 REPLACE = "remove or replace them"
 
@@ -50,6 +52,40 @@ def interval(ends: Any, name: str, *, infinite: bool = True) -> Interval:
     return lower, upper
 
 
+def box(corners: Any, name: str, *, infinite: bool = True) -> Box:
+    """An interval or, in several dimensions, two corners. A number stands for a whole corner."""
+    if (
+        not isinstance(corners, tuple | list | np.ndarray)
+        or len(corners) != 2
+        or not any(map(np.ndim, corners))
+    ):
+        return interval(corners, name, infinite=infinite)
+    sizes = {np.size(corner) for corner in corners if np.ndim(corner)}
+    if len(sizes) > 1 or max(map(np.ndim, corners)) > 1:
+        raise ValueError(f"the corners of {name} must be two lists of equally many numbers")
+    require_dimension(sizes.pop(), name)
+    sides = [interval(ends, name, infinite=infinite) for ends in np.broadcast(*corners)]
+    return sides[0] if len(sides) == 1 else tuple(zip(*sides, strict=True))
+
+
+def require_dimension(count: int, name: str) -> None:
+    if not 1 <= count <= MAX_DIMENSION:
+        raise ValueError(f"{name} has {count} dimensions, and the limit is {MAX_DIMENSION}")
+
+
+def points(values: Any, name: str) -> Array:
+    """A `vector` or, for two or three columns, an array with a row for each point."""
+    array = np.asanyarray(values)
+    if array.ndim != 2 or array.shape[1] < 2:
+        return vector(values if array.ndim == 0 else array, name)
+    require_dimension(
+        array.shape[1], f"{name}, with a row for each point and of shape {array.shape},"
+    )
+    return np.column_stack(
+        [vector(each, f"column {k} of {name}") for k, each in enumerate(array.T)]
+    )
+
+
 def vector(values: Any, name: str, *, infinite: bool = False) -> Array:
     """One column of real numbers as float64. It may share memory with `values`."""
     if np.ma.is_masked(values):
@@ -86,29 +122,49 @@ def function(value: Any, name: str) -> Callable[..., Any]:
 
 
 def call(user_function: Callable[..., Any], x: Array) -> Array:
-    """A user's function at each x, whether it was written for arrays or for single numbers."""
-    try:
-        result = user_function(x)
-    except (TypeError, ValueError):
-        result = [_at_one(user_function, point) for point in x.tolist()]
-    values = np.asarray(result, dtype=float)
-    if values.shape not in (x.shape, ()):
+    """A user's function at each x, whether it was written for arrays or for single points."""
+    values = np.asarray((_at_rows if x.ndim == 2 else _at_numbers)(user_function, x), dtype=float)
+    if values.shape not in (x.shape[:1], ()):
         raise ValueError(
             f"the function {show(user_function)} must give one number for each x: "
-            f"it gave shape {values.shape} for {x.size} points"
+            f"it gave shape {values.shape} for {len(x)} points"
         )
-    values = np.broadcast_to(values, x.shape)
-    if np.isnan(values).any() and (undefined := np.isnan(values) & ~np.isnan(x)).any():
+    values = np.broadcast_to(values, len(x))
+    if (
+        np.isnan(values).any()
+        and (undefined := np.isnan(values) & ~np.isnan(x.T).reshape(-1, len(x)).any(0)).any()
+    ):
         raise ValueError(
-            f"the function {show(user_function)} is NaN at x = {x[undefined][0]:.6g}; "
+            f"the function {show(user_function)} is NaN at x = {show_point(x[undefined][0], 6)}; "
             "define it there, or state a Support that leaves that point out"
         )
     return values
 
 
-def _at_one(user_function: Callable[..., Any], x: float) -> Any:
+def _at_numbers(user_function: Callable[..., Any], x: Array) -> Any:
     try:
         return user_function(x)
+    except (TypeError, ValueError):
+        return [_at_one(user_function, point) for point in x.tolist()]
+
+
+def _at_rows(user_function: Callable[..., Any], x: Array) -> Any:
+    """It may take the rows, a column for each argument, the columns, or one point at a time."""
+    rows, parameters = x, inspect.signature(user_function).parameters.values()
+    needed = [p for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL]
+    apart = len(needed) == x.shape[1]
+    if len(x) == x.shape[1]:  # The shape of the answer could not tell rows from columns.
+        rows = np.vstack([x, x[:1]])
+    for arguments in [rows.T] if apart else [[rows], [rows.T]]:
+        with suppress(TypeError, ValueError, IndexError):
+            if np.shape(values := user_function(*arguments)) == (len(rows),):
+                return values[: len(x)]
+    return [_at_one(user_function, *(point if apart else [point])) for point in x]
+
+
+def _at_one(user_function: Callable[..., Any], *x: Any) -> Any:
+    try:
+        return user_function(*x)
     except OverflowError:  # `math.exp` raises where NumPy's gives infinity.
         return np.inf
 
@@ -125,6 +181,18 @@ def show_interval(ends: Interval, digits: int = 10) -> str:
     left = "(" if np.isinf(ends[0]) else "["
     right = ")" if np.isinf(ends[1]) else "]"
     return f"{left}{show(ends[0], digits)}, {show(ends[1], digits)}{right}"
+
+
+def show_box(corners: Box, digits: int = 10) -> str:
+    return " × ".join(show_interval(ends, digits) for ends in np.reshape(corners, (2, -1)).T)
+
+
+def show_point(x: Any, digits: int = 10) -> str:
+    return f"({', '.join(show(each, digits) for each in x)})" if np.ndim(x) else show(x, digits)
+
+
+def variable(axis: int | None) -> str:
+    return "X" if axis is None else f"X{'₀₁₂'[axis]}"
 
 
 def show_sum(terms: list[tuple[float, str]], digits: int = 10) -> str:

@@ -8,35 +8,34 @@ from typing import Any
 import numpy as np
 
 from . import inputs
-from .arrays import Array, Interval
+from .arrays import Array, Box
 
 
 class Observations:
-    """Distinct values in increasing order, with positive weights that sum to 1.
+    """Distinct values, or rows, in increasing order, with positive weights that sum to 1.
 
     Ties are merged into weights, so repeated and weighted values are the same data.
     """
 
     def __init__(self, data: Any, weights: Any = None) -> None:
-        values = inputs.vector(data, "the data")
-        self.size = float(values.size)
+        values = inputs.points(data, "the data")
+        self.size = float(len(values))
         """How many observations these are worth."""
         self.counted = True
         """Whether the weights count observations, or only say how much each matters."""
         self._counts: Array | None = None
         if weights is None:
-            values = np.sort(values)
+            values = np.sort(values) if values.ndim == 1 else values[_order(values)]
         else:
-            weights = checked_weights(weights, values.size)
+            weights = checked_weights(weights, len(values))
             self.size, self.counted = worth(weights), are_counts(weights)
-            order = np.argsort(values)
+            order = _order(values)
             order = order[(weights > 0)[order]]
             values, weights = values[order], weights[order]
             del order  # With millions of rows, each live array counts.
             weights /= weights.max()
-            if not self.counted and (values[1:] == values[:-1]).any():
-                first = np.unique(values, return_index=True)[1]
-                sums = np.add.reduceat([weights, weights**2], first, axis=1)
+            if not self.counted and not (new := _is_new(values)).all():
+                sums = np.add.reduceat([weights, weights**2], np.flatnonzero(new), axis=1)
                 self._counts = sums[0] ** 2 / np.maximum(sums[1], 1e-300)
         self.values, self.weights = _merge_ties(values, weights)
 
@@ -60,21 +59,38 @@ class Observations:
         return changed
 
     def __len__(self) -> int:
-        return self.values.size
+        return len(self.values)
+
+    @property
+    def dimension(self) -> int:
+        return self.values[0].size
 
 
-def require_inside(values: Array, interval: Interval, name: str) -> None:
+def _order(values: Array) -> Array:
+    return np.argsort(values) if values.ndim == 1 else np.lexsort(values.T[::-1])
+
+
+def _is_new(values: Array) -> Array:
+    differs = values[1:] != values[:-1]
+    return np.concatenate([[True], differs if values.ndim == 1 else differs.any(axis=1)])
+
+
+def inside(rows: Array, box: Box) -> Array:
+    return np.asarray(((rows >= box[0]) & (rows <= box[1])).all(axis=1))
+
+
+def require_inside(values: Array, box: Box, name: str) -> None:
     """For values in increasing order."""
-    first, last = (
-        np.searchsorted(values, interval[0]),
-        np.searchsorted(values, interval[1], "right"),
-    )
-    outside = np.append(values[:first], values[last:])
+    if values.ndim == 2 or not values.size:
+        outside = values[~inside(values, box)] if values.size else values
+    else:
+        first, last = np.searchsorted(values, box[0]), np.searchsorted(values, box[1], "right")
+        outside = np.append(values[:first], values[last:])
     if outside.size:
-        listed = ", ".join(map(inputs.show, outside[:5].tolist()))
-        more = f" and {outside.size - 5} more values" if outside.size > 5 else ""
+        listed = ", ".join(map(inputs.show_point, outside[:5]))
+        more = f" and {len(outside) - 5} more values" if len(outside) > 5 else ""
         raise ValueError(
-            f"the data has {listed}{more} outside {name} {inputs.show_interval(interval)}: "
+            f"the data has {listed}{more} outside {name} {inputs.show_box(box)}: "
             "widen it, or correct the data"
         )
 
@@ -105,11 +121,11 @@ def checked_weights(weights: Any, count: int) -> Array:
 
 
 def _merge_ties(values: Array, weights: Array | None) -> tuple[Array, Array]:
-    new = np.concatenate([[True], values[1:] != values[:-1]])
+    new = _is_new(values)
     if new.all() and weights is None:
-        return values, np.broadcast_to(1 / values.size, values.shape)
+        return values, np.broadcast_to(1 / new.size, new.shape)
     if weights is None:
-        weights = np.broadcast_to(1.0, values.shape)
+        weights = np.broadcast_to(1.0, new.shape)
     if not new.all():
         weights = np.add.reduceat(weights, np.flatnonzero(new))
         values = values[new]

@@ -1,11 +1,12 @@
 """A density that the user supplies: a SciPy distribution, a `Density` or a function."""
 
+import inspect
 from typing import Any
 
 import numpy as np
 
 from . import inputs
-from .arrays import LINE, Array, Interval
+from .arrays import LINE, MAX_DIMENSION, Array, Box, Interval
 from .lattice import Lattice
 
 
@@ -14,15 +15,17 @@ class Reference:
         self.source, self.name = source, name
         if isinstance(source, type):
             raise TypeError(f"{name} is a class: write {source.__name__}(...)")
-        self.is_distribution = callable(getattr(source, "support", None))
+        self.is_distribution = is_distribution(source)
         if not self.is_distribution and not callable(source):
             raise TypeError(
                 f"{name} must be a SciPy distribution, a Density or a function of x, "
                 f"not {type(source).__name__}"
             )
-        self.support: Interval = LINE
-        if self.is_distribution:
-            self.support = inputs.interval(source.support(), f"the support of {name}")
+        self.support: Box = LINE
+        if hasattr(source, "support"):
+            self.support = inputs.box(source.support(), f"the support of {name}")
+        self.dimension = getattr(source, "dim", 1)
+        inputs.require_dimension(self.dimension, name)
         self.discrete = hasattr(source, "lattice") or (
             hasattr(source, "logpmf") and not _has_density(source)
         )
@@ -32,12 +35,16 @@ class Reference:
             return inputs.call(self._log_height, x)
         values = inputs.call(self.source, x)
         if (values < 0).any():
-            raise ValueError(f"{self.name} is negative at x = {x[values < 0][0]:.6g}")
+            raise ValueError(
+                f"{self.name} is negative at x = {inputs.show_point(x[values < 0][0], 6)}"
+            )
         return np.log(values)
 
     @np.errstate(all="ignore")
     def _log_height(self, x: Array) -> Array:
         """SciPy's formulas can fail at an end: a lognormal's is NaN at 0, or infinite beside it."""
+        if x.ndim == 2:
+            return np.reshape(self.source.logpdf(x), len(x))
         x = np.copysign(np.where(x == 0, 0, np.maximum(np.abs(x), np.finfo(float).tiny)), x)
         values = self.source.logpmf(x) if self.discrete else self.source.logpdf(x)
         return np.where(np.isnan(values) & np.isin(x, self.support), -np.inf, values)
@@ -75,6 +82,32 @@ class Reference:
             return np.empty(0)
         inverse = self.source.ppf if hasattr(self.source, "ppf") else self.source.icdf
         return np.asarray(inverse(p), dtype=float)
+
+    @property
+    def dimensions(self) -> range:
+        """Those that it can be a density in. A bare function may take points of any size."""
+        return range(
+            self.dimension, 1 + (self.dimension if self.is_distribution else MAX_DIMENSION)
+        )
+
+    def outline(self) -> Array | None:
+        """In several dimensions, some points that show where its mass is."""
+        return draw(self.source, 500, np.random.default_rng(0)) if self.dimension > 1 else None
+
+
+def is_distribution(source: Any) -> bool:
+    """SciPy's multivariate distributions tell their dimension, and not their support."""
+    return callable(getattr(source, "support", None)) or (
+        hasattr(source, "dim") and hasattr(source, "logpdf")
+    )
+
+
+def draw(source: Any, count: int, rng: np.random.Generator) -> Array:
+    """SciPy's two kinds of distribution and `Density` each spell it in their own way."""
+    if hasattr(source, "sample"):
+        return source.sample(count, rng=rng)
+    keyword = "rng" if "rng" in inspect.signature(source.rvs).parameters else "random_state"
+    return source.rvs(size=count, **{keyword: rng})
 
 
 @np.errstate(all="ignore")

@@ -54,9 +54,17 @@ class Sample:
         one number for all rows, or one for each.
     """
 
+    joint: Observations | None = None
+    """The observations, if they have several columns. Only weights can go with those."""
+
     def __init__(
         self, lower: Any, upper: Any = None, weights: Any = None, window: Any = None
     ) -> None:
+        if np.shape(lower)[1:] > (1,):
+            if upper is not None or window is not None:
+                raise ValueError("censoring and truncation have no meaning in several dimensions")
+            self.joint, self.count = Observations(lower, weights), len(lower)
+            return
         lower = _ends(lower, "lower") if upper is not None else inputs.vector(lower, "the data")
         upper = lower if upper is None else _ends(upper, "upper", lower.size)
         _refuse((lower > upper) | (lower == np.inf) | (upper == -np.inf), lower, upper, "is empty")
@@ -168,6 +176,8 @@ class Sample:
         )
 
     def __repr__(self) -> str:
+        if self.joint:
+            return f"<Sample of {self.count} rows in {self.joint.dimension} dimensions>"
         truncated = ", truncated" * bool(self.windows.lower.size)
         return f"<Sample of {self.count} rows, {1 - self.exact_share:.0%} censored{truncated}>"
 

@@ -60,6 +60,10 @@ class Basis(ABC):
     def space(self, setting: Setting) -> Space:
         """The functions of this basis for one problem."""
 
+    def joint_space(self, setting: Any) -> Space:
+        """The same in several dimensions, from a `JointSetting`."""
+        raise ValueError(f"{self} works in one dimension only: use LogSpline() or Spline()")
+
     @property
     def searched(self) -> bool:
         """Whether its functions are searched for, and not fixed by `space`."""

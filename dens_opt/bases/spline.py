@@ -9,9 +9,11 @@ from .. import inputs
 from ..arrays import Array, Interval, overlap
 from ..grid.measure import Units
 from ..grid.space import Space
-from .basis import Basis, Setting, checked_span, linear_span, span_in_support
+from .basis import Basis, Setting, linear_span, span_in_support
 from .bsplines import SplineSpace
 from .coordinates import NAMES, Coordinate, CoordinateSpace
+from .joint_setting import JointSetting
+from .joint_spline import tensor_space
 from .tails import TailedSpace
 
 MAX_CELLS = 2000
@@ -22,23 +24,34 @@ CELLS_WITHOUT_DATA = 24
 
 @dataclass(frozen=True, repr=False, eq=False)
 class _Piecewise(Basis):
-    cells: int | None = None
+    cells: Any = None
     degree: int = 3
     knots: Any = None
-    span: Interval | None = None
+    span: Any = None
 
     def __post_init__(self) -> None:
         if self.cells is not None and self.knots is not None:
             raise ValueError("give either cells or knots, not both")
         if self.cells is not None:
-            self._set("cells", inputs.whole(self.cells, "cells", 1, MAX_CELLS))
+            listed = np.ravel(self.cells).tolist() if np.ndim(self.cells) else [self.cells]
+            cells = tuple(inputs.whole(each, "cells", 1, MAX_CELLS) for each in listed)
+            self._set("cells", cells if len(cells) > 1 else cells[0])
         if self.searched and self.knots != "data":
             raise ValueError(f'knots must be numbers or "data", not {self.knots!r}')
         if self.knots is not None and not self.searched:
             self._set("knots", np.unique(inputs.vector(self.knots, "knots")))
             inputs.whole(self.knots.size, "the number of knots", 1, MAX_CELLS + 1)
         self._set("degree", inputs.whole(self.degree, "degree", 0, MAX_DEGREE))
-        self._set("span", checked_span(self.span))
+        if self.span is not None:
+            self._set("span", inputs.box(self.span, "span", infinite=False))
+
+    def joint_space(self, setting: JointSetting) -> Space:
+        return tensor_space(self, setting, log=isinstance(self, LogSpline))
+
+    def _require_one_axis(self) -> None:
+        choices = self.cells, self.span and self.span[0], getattr(self, "coordinate", None)
+        if any(isinstance(each, tuple) for each in choices):
+            raise ValueError(f"{self} has several axes, and the problem has one dimension")
 
     @property
     def searched(self) -> bool:
@@ -84,9 +97,13 @@ class Spline(_Piecewise):
     knots: where the pieces meet, or "data". With `Decreasing` or `Increasing`, "data" gives
         Grenander's estimate at degree 0 and, with `Convex` too, the convex one at degree 1.
     span: (a, b). By default the support, with a margin round the data on an open side.
+
+    In several dimensions it is a tensor product. `cells` may then list a number for each axis, and
+    `span` is two corners.
     """
 
     def space(self, setting: Setting) -> Space:
+        self._require_one_axis()
         span = linear_span(self, self.span or self._span_of_knots(setting), setting)
         data = setting.data
         if saturated := self._saturated(span, setting):
@@ -136,17 +153,19 @@ class LogSpline(_Piecewise):
     span: (a, b). By default the data's range, stretched to an end of the support that is near.
     coordinate: "log", "asinh", "logit", "sqrt" or "cbrt", to make the log density of that function
         of x a spline. The first two give power tails. Knots and span are still values of x.
+
+    In several dimensions it is a tensor product, plus a quadratic that gives the tails. `cells` and
+    `coordinate` may then list one for each axis, and `span` is two corners.
     """
 
     coordinate: Any = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if (
-            self.coordinate is not None
-            and not isinstance(self.coordinate, Coordinate)
-            and self.coordinate not in NAMES
-        ):
+        if isinstance(self.coordinate, list):
+            self._set("coordinate", tuple(self.coordinate))
+        named = self.coordinate if isinstance(self.coordinate, tuple) else [self.coordinate]
+        if not all(each is None or isinstance(each, Coordinate) or each in NAMES for each in named):
             raise ValueError(
                 f"coordinate must be one of {', '.join(NAMES)}, not {self.coordinate!r}"
             )
@@ -154,6 +173,7 @@ class LogSpline(_Piecewise):
             raise ValueError('a coordinate needs degree 1 or more, and cannot go with knots="data"')
 
     def space(self, setting: Setting) -> Space:
+        self._require_one_axis()
         if self.coordinate in (None, "identity"):
             return self._in_x(setting)
         coordinate, data = self.coordinate, setting.data

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -24,11 +26,29 @@ class Discretized(Model):
         super().__init__(space, grid, coefficients, facts)
         self.guessed = False
         """Whether the program itself depends on the guess, so that its optimum is only local."""
-        nodes, self._weights = self.measure.rule(grid.edges)
+        nodes, self._weights = self._first_rule()
         self._nodes = self.at(nodes)
 
+    def _first_rule(self) -> tuple[Array, Array]:
+        return self.measure.rule(self.grid.edges)
+
+    def resolves(self, coefficients: Array) -> bool:
+        """An exponential can hide mass between the nodes or beyond them; a second rule sees it."""
+        return not self.space.log or abs(self._second_mass(coefficients) - 1) < 1e-3
+
+    @cached_property
+    def _second_rule(self) -> tuple[Array, Array]:
+        edges = self.grid.edges
+        beyond = edges[[0, -1]] + (edges[-1] - edges[0]) * np.array([-1, 1])
+        edges = quadrature.restrict(np.insert(beyond, 1, edges), self.space.domain)
+        return self.measure.rule(edges, quadrature.LOBATTO)
+
+    def _second_mass(self, coefficients: Array) -> float:
+        nodes, weights = self._second_rule
+        return float(self.space.pdf(coefficients, nodes) @ weights)
+
     @property
-    def edges(self) -> Array:
+    def edges(self) -> Any:
         return self.grid.edges
 
     def at(self, z: Array) -> Local:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
 from math import comb
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from ..program.integrands import (
     SQUARE,
     SQUARE_OVER,
 )
+from .joint_space import directed
 from .space import Space
 
 
@@ -73,6 +75,22 @@ class Local(ABC):
             return Expression(self.space.evaluate(self._coefficients, self.z, derivative))
 
         return self._once("linear", derivative, build)
+
+    def knowing(self, values: Array) -> Self:
+        """With the values of Σ u φ, found in some faster way."""
+        self._known["linear", 0] = Expression(values)
+        return self
+
+    def along(self, direction: Array | None) -> Self:
+        """In several dimensions, the same points with derivatives taken in this direction."""
+        if direction is None:
+            return self
+        self.pdf()
+        turned = type(self)(self.space, directed(self.z, direction), self._coefficients)
+        turned._known = {
+            key: self._known[key] for key in [("linear", 0), ("pdf", 0)] if key in self._known
+        }
+        return turned
 
     def _once(self, name: str, order: int, build: Callable[[], Expression]) -> Expression:
         """Terms that ask for the same quantity share its atoms."""

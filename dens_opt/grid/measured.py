@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,9 @@ class Measured(Model):
 
     def __init__(self, space: Space, grid: Grid, coefficients: Array) -> None:
         super().__init__(space, grid, coefficients, Facts())
-        self._needed = [grid.edges]
+        self.unresolved = 0.0
+        """The relative error that a limit on the size of the grid has left in an integral."""
+        self._needed: list[Any] = [grid.edges]
         self._needed_blocks, self._needed_places = dict(grid.blocks), dict(grid.places)
 
     @cached_property
@@ -34,13 +37,14 @@ class Measured(Model):
         return self._adapt(lambda z: self.space.pdf(self.coefficients, z), far)
 
     @property
-    def edges(self) -> Array:
+    def edges(self) -> Any:
         return self._cells[0]
 
     def normalized(self) -> Measured:
         mass = self.mass()
-        model = Measured(self.space, self.grid, self.space.normalize(self.coefficients, mass))
+        model = type(self)(self.space, self.grid, self.space.normalize(self.coefficients, mass))
         model._cells, model._needed = (self._cells[0], self._cells[1] / mass), self._needed
+        model.unresolved = self.unresolved
         return model
 
     def _adapt(
@@ -54,6 +58,15 @@ class Measured(Model):
 
     def mass(self) -> float:
         return self._total(lambda at: at.pdf(), LINE, self.edges, *self._cells)
+
+    def mass_beyond(self, spans: float) -> float:
+        """That which lies so far outside the span, on an open side."""
+        space, (z, weights) = self.space, self.measure.rule(self.edges)
+        beyond = np.column_stack([space.edges[0] - z, z - space.edges[-1]])[
+            :, np.isinf(space.support)
+        ]
+        far = beyond.max(axis=1, initial=0) > spans * np.ptp(space.edges)
+        return float(weights[far] @ space.pdf(self.coefficients, z[far]))
 
     def refined(self) -> Grid:
         return Grid(

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -27,8 +28,9 @@ Pointwise = Callable[[Local], Expression]
 class Grid:
     """The cells of the quadrature, in z, and the blocks of each set of observations."""
 
-    edges: Array
-    blocks: dict[Observations, Blocks] = field(default_factory=dict)
+    edges: Any
+    """In several dimensions, a `Mesh`."""
+    blocks: dict[Observations, Any] = field(default_factory=dict)
     places: dict[object, Array] = field(default_factory=dict)
     """Further points, at the kinks or peaks of one term."""
 
@@ -43,6 +45,15 @@ class Facts:
     """Of symmetry."""
     rising: tuple[Interval, ...] = ()
     falling: tuple[Interval, ...] = ()
+    means: tuple[tuple[int, float], ...] = ()
+    """In several dimensions: axes, each with its mean."""
+
+
+class Derivative(NamedTuple):
+    """A partial derivative in x is √weight · Σ share · (the derivative along a direction in z)."""
+
+    weight: float
+    parts: list[tuple[float, Array | None]]
 
 
 class Model(ABC):
@@ -91,7 +102,7 @@ class Model(ABC):
 
     @property
     @abstractmethod
-    def edges(self) -> Array:
+    def edges(self) -> Any:
         """Of cells that resolve the density."""
 
     @abstractmethod
@@ -108,6 +119,22 @@ class Model(ABC):
         z, weights = self.measure.rule(self.edges)
         mean = np.average(z, weights=weights * self.space.pdf(self.coefficients, z))
         return float(np.clip(mean, *self.space.edges[[0, -1]]))  # in case there is no mean
+
+    def along(self, axis: int | None) -> Any:
+        """What a term of one coordinate works with."""
+        return self
+
+    def limits(self, lower: Any, upper: Any) -> Any:
+        """Of integration, from two values of x."""
+        return self.units.standard(lower), self.units.standard(upper)
+
+    def derivatives(self, order: int) -> list[Derivative]:
+        """All of this order. Their weighted squares add up to the square of the whole."""
+        return [Derivative(self.units.scale ** (-2 * order), [(1.0, None)])]
+
+    def integral_over_span(self, integrand: Pointwise) -> Expression:
+        """∫ integrand dz, for one that lives on along the tails of a joint density."""
+        return self.integral(integrand)
 
     def integral_everywhere(self, integrand: Pointwise) -> Expression:
         """∫ integrand dz, for one that may live on where the density has died out."""

@@ -4,6 +4,7 @@ SciPy's adaptive integrators return a number; a program needs the cells that gav
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -17,20 +18,22 @@ MAX_OPEN_CELLS = 2000
 TAIL_GROWTH = 4.0 ** np.arange(1, 52) - 1
 
 
-def _gauss() -> tuple[Array, Array]:
-    nodes, weights = legendre.leggauss(ORDER)
+@cache
+def gauss(order: int) -> tuple[Array, Array]:
+    nodes, weights = legendre.leggauss(order)
     return (nodes + 1) / 2, weights / 2
 
 
-def _lobatto() -> tuple[Array, Array]:
+@cache
+def lobatto(order: int) -> tuple[Array, Array]:
     """As exact as Gauss, with the opposite error. Its ends see a jump that Gauss would miss."""
-    polynomial = legendre.Legendre.basis(ORDER)
+    polynomial = legendre.Legendre.basis(order)
     nodes = np.concatenate([[-1], polynomial.deriv().roots(), [1]])
-    weights = 1 / (ORDER * (ORDER + 1) * polynomial(nodes) ** 2)
+    weights = 1 / (order * (order + 1) * polynomial(nodes) ** 2)
     return np.clip((nodes + 1) / 2, 1e-11, 1 - 1e-11), weights
 
 
-GAUSS, LOBATTO = _gauss(), _lobatto()
+GAUSS, LOBATTO = gauss(ORDER), lobatto(ORDER)
 _BOTH = np.concatenate([GAUSS[0], LOBATTO[0]])
 
 
@@ -90,8 +93,8 @@ def adapt(
         nodes[:, ORDER] = np.maximum(nodes[:, ORDER], np.nextafter(lower, upper))
         nodes[:, -1] = np.minimum(nodes[:, -1], np.nextafter(upper, lower))
         values = f(nodes.ravel()).reshape(nodes.shape)
-        gauss = values[:, :ORDER] @ GAUSS[1] * widths
-        error = np.abs(gauss - values[:, ORDER:] @ LOBATTO[1] * widths)
+        sums = values[:, :ORDER] @ GAUSS[1] * widths
+        error = np.abs(sums - values[:, ORDER:] @ LOBATTO[1] * widths)
         sizes = np.abs(values[:, :ORDER]) @ GAUSS[1] * widths
         whole = settled_size + sizes.sum()
         allowed = TOLERANCE * whole if floor is None else TOLERANCE * sizes + floor * widths
@@ -99,12 +102,12 @@ def adapt(
         rough = ~(error <= allowed)
         if depth:
             last = rough & ((widths <= 16 * np.spacing(np.abs(lower))) | (depth == MAX_DEPTH))
-            gauss[last & (sizes > 1e-4 * whole)] *= np.inf
+            sums[last & (sizes > 1e-4 * whole)] *= np.inf
             rough &= ~last
         if not np.isfinite(whole) or rough.sum() > MAX_OPEN_CELLS:
             rough[:] = False
         starts.append(lower[~rough])
-        integrals.append(gauss[~rough])
+        integrals.append(sums[~rough])
         if not rough.any():
             break
         settled_size += sizes[~rough].sum()

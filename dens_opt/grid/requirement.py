@@ -14,9 +14,12 @@ from .local import ONE
 from .measured import Measured
 from .model import Model
 from .peaks import peaks
+from .places import clustered
 from .space import Space
 
 TOLERANCE = 1e-8
+WORTH_ADDING = TOLERANCE / 1000
+CLUSTER = 48  # points
 TAIL_CELLS = 12  # which reach a million times the span
 
 
@@ -51,6 +54,8 @@ class Requirement:
     """-1 for a lower bound."""
     part: int = 0
     """Which bound it belongs to, of a constraint that has several."""
+    margin: float = 0.0
+    """By how much it is to hold at its points."""
 
     def holds(self, model: Measured) -> bool:
         if self.points.size:
@@ -73,6 +78,19 @@ class Requirement:
             return self.points[heights > above], heights[heights > above]
         edges = np.union1d(curve_cells(model.space), model.grid.edges)
         return peaks(relative, quadrature.restrict(edges, self.region), above, TOLERANCE / 1e4)
+
+    def exchange(
+        self, points: Array, lasting: Array, binding: Array, places: Array, heights: Array
+    ) -> tuple[Array, Array]:
+        """The next points, and those of them that are to stay.
+
+        Each place joins with a cluster between its neighbours, since the worst point moves. Of
+        earlier clusters, only the points that bind and their neighbours stay.
+        """
+        places = places[heights > max(WORTH_ADDING, heights.max() / 1e4)]
+        near = np.convolve(binding, np.ones(3))[1:-1] > 0
+        lasting = np.unique(np.concatenate([lasting, points[near], places]))
+        return np.union1d(lasting, clustered(points, places, CLUSTER)), lasting
 
 
 def curve_cells(space: Space, tail_cells: int = TAIL_CELLS) -> Array:

@@ -7,7 +7,10 @@ import numpy as np
 
 from ..arrays import Array, Interval, Matrix, dense, overlap
 from ..lattice import Lattice
+from . import quadrature
 from .measure import Count, Length, Units
+
+LEAST_CELLS = 12
 
 
 class Space(ABC):
@@ -32,7 +35,9 @@ class Space(ABC):
     """Whether s is more than a polynomial between its joints."""
     joints: Array = np.empty(0)
     restrictions: Array | None = None
-    """Rows R of the space's own conditions, R u <= 0."""
+    """Rows R of the space's own conditions, R u <= restriction_limits."""
+    restriction_limits: Array | float = 0.0
+    dimension = 1
 
     lattice: Lattice | None = None
     """The points of a discrete support."""
@@ -59,6 +64,9 @@ class Space(ABC):
         """The distance over which the functions change, at each z."""
         return np.diff(self.edges)[np.searchsorted(self.edges[1:-1], z, "right")]
 
+    def first_cells(self) -> Array:
+        return quadrature.subdivide(self.edges, -(-LEAST_CELLS // (self.edges.size - 1)))
+
     def other_starts(self) -> list[Array]:
         """Where a local search may begin if it gets nowhere from `start`."""
         return []
@@ -70,6 +78,11 @@ class Space(ABC):
     def domain(self) -> Interval:
         """The support, in z."""
         return self.units.standard(self.support[0]), self.units.standard(self.support[1])
+
+    def holds(self, x: Array) -> Array:
+        """Whether the density lives at each x."""
+        within = (x >= self.support[0]) & (x <= self.support[1])
+        return within & self.lattice.holds(x) if self.lattice else within
 
     def within(self, region: Interval) -> Interval:
         """The part of the support that lies in a region of x, in z."""

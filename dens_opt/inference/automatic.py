@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +12,7 @@ import numpy as np
 from ..arrays import Array
 from ..bases.basis import Basis
 from ..bases.bsplines import SplineSpace
+from ..pilot.joint import Smoothing
 from ..results.density import Density
 from ..searches.dispatch import best_result, discretized, nominal_space
 from ..searches.smoothing import Pilot
@@ -27,62 +30,27 @@ UNSEEN, UNSEEN_AT = 0.5, np.array([1 / 6, 1 / 2, 5 / 6])
 MAX_PROBES = 800
 
 
-class Piloted(Weighted):
-    """The data of an `estimate`, which reach its last step through the pilot's weights."""
+class ThroughPilot(Weighted):
+    """The data of an `estimate`, which reach its last step as the weights of some nodes."""
 
-    def __init__(self, pilot: Pilot, likelihood: LogLikelihood, stand_in: LogLikelihood) -> None:
+    def __init__(self, weights: Array, counts: Array, size: float, stand_in: LogLikelihood) -> None:
+        super().__init__(weights, counts, size)
         assert stand_in.observations
-        self.pilot, self.stand_in, self.nodes = pilot, stand_in, stand_in.observations
-        self.users = [stand_in]
-        sample, exact = likelihood.sample, likelihood.observations
-        self._rows: Exact | Censored | None = None
-        # The pilot's counts show neither how unequal weights are, nor whose window is whose.
-        if sample and not (sample.rows.counted and sample.windows.lower.size < 2):
-            self._rows = Censored(likelihood)
-        elif exact and not sample and not exact.counted:
-            self._rows = Exact(exact, [likelihood])
-        counts = pilot.average.counts[pilot.average.counts > 0]
-        rows = self._rows
-        super().__init__(
-            *((rows.state, rows.counts) if rows else (counts, counts)), pilot.evidence.size
-        )
+        self.stand_in, self.nodes, self.users = stand_in, stand_in.observations, [stand_in]
 
-    @cached_property
-    def _unseen(self) -> Array:
-        x, cdf = self.pilot.average.table
-        below, above = np.interp(self.pilot.evidence.outline()[0][[0, -1]], x, cdf)
-        levels = np.append(below * UNSEEN_AT, 1 - (1 - above) * UNSEEN_AT)
-        return np.interp(levels.clip(1e-7, 1 - 1e-7), cdf, x)
+    @abstractmethod
+    def _ratios(self, states: Array) -> Array:
+        """For each state, the change in the pilot's density at each node."""
 
-    def draws(self, rng: np.random.Generator, count: int) -> Array:
-        """With further columns for the unseen."""
-        if self._rows or not self.pilot.evidence.x.size:
-            return super().draws(rng, count)
-        counts = np.append(self.counts, np.full(self._unseen.size, UNSEEN / UNSEEN_AT.size))
-        return rng.dirichlet(counts, count)
+    def _weights(self, states: Array) -> Array:
+        weights = self.nodes.weights * np.clip(self._ratios(states), 1e-6, 1e6)
+        return weights / weights.sum(axis=1, keepdims=True)
 
     def terms(self, states: Array) -> list[Changes]:
         return [
             {self.stand_in: self.stand_in._with(observations=self.nodes.reweighted(weights))}
             for weights in self._weights(states)
         ]
-
-    def _weights(self, states: Array) -> Array:
-        """Of the nodes: their own, times the change in the pilot's density."""
-        average, x = self.pilot.average, self.pilot.probes(self.nodes.values)
-        if self._rows:
-            likelihoods: list[Any] = [each.popitem()[1] for each in self._rows.terms(states)]
-            heights = np.array([self.pilot.again(each).pdf(x.ravel()) for each in likelihoods])
-        else:
-            unseen = self._unseen[: states.shape[1] - self.state.size]
-            counts = np.tile(np.append(average.counts, np.ones(unseen.size)), (len(states), 1))
-            counts[:, counts[0] > 0] = states * self.size
-            heights = average.reweighted(counts, unseen, x.ravel())
-        now, before = (
-            h.reshape(-1, *x.shape).sum(axis=-1) + 1e-300 for h in (heights, average.pdf(x.ravel()))
-        )
-        weights = self.nodes.weights * np.clip(now / before, 1e-6, 1e6)
-        return weights / weights.sum(axis=1, keepdims=True)
 
     @cached_property
     def _jacobian(self) -> tuple[Array, Array]:
@@ -102,21 +70,90 @@ class Piloted(Weighted):
         return (jacobian @ Exact(self.nodes, [self.stand_in]).slopes(response, statement))[group]
 
 
+class Piloted(ThroughPilot):
+    def __init__(self, pilot: Pilot, likelihood: LogLikelihood, stand_in: LogLikelihood) -> None:
+        self.pilot = pilot
+        sample, exact = likelihood.sample, likelihood.observations
+        self._rows: Exact | Censored | None = None
+        # The pilot's counts show neither how unequal weights are, nor whose window is whose.
+        if sample and not (sample.rows.counted and sample.windows.lower.size < 2):
+            self._rows = Censored(likelihood)
+        elif exact and not sample and not exact.counted:
+            self._rows = Exact(exact, [likelihood])
+        counts = pilot.average.counts[pilot.average.counts > 0]
+        weights, counts = (self._rows.state, self._rows.counts) if self._rows else (counts, counts)
+        super().__init__(weights, counts, pilot.size, stand_in)
+
+    @cached_property
+    def _unseen(self) -> Array:
+        x, cdf = self.pilot.average.table
+        below, above = np.interp(self.pilot.evidence.outline()[0][[0, -1]], x, cdf)
+        levels = np.append(below * UNSEEN_AT, 1 - (1 - above) * UNSEEN_AT)
+        return np.interp(levels.clip(1e-7, 1 - 1e-7), cdf, x)
+
+    def draws(self, rng: np.random.Generator, count: int) -> Array:
+        """With further columns for the unseen."""
+        if self._rows or not self.pilot.evidence.x.size:
+            return super().draws(rng, count)
+        counts = np.append(self.counts, np.full(self._unseen.size, UNSEEN / UNSEEN_AT.size))
+        return rng.dirichlet(counts, count)
+
+    def _ratios(self, states: Array) -> Array:
+        average, x = self.pilot.average, self.pilot.probes(self.nodes.values)
+        if self._rows:
+            likelihoods: list[Any] = [each.popitem()[1] for each in self._rows.terms(states)]
+            heights = np.array([self.pilot.again(each).pdf(x.ravel()) for each in likelihoods])
+        else:
+            unseen = self._unseen[: states.shape[1] - self.state.size]
+            counts = np.tile(np.append(average.counts, np.ones(unseen.size)), (len(states), 1))
+            counts[:, counts[0] > 0] = states * self.size
+            heights = average.reweighted(counts, unseen, x.ravel())
+        now, before = (
+            h.reshape(-1, *x.shape).sum(axis=-1) + 1e-300 for h in (heights, average.pdf(x.ravel()))
+        )
+        return now / before
+
+
+class JointlyPiloted(ThroughPilot):
+    def __init__(self, pilot: Smoothing, stand_in: LogLikelihood) -> None:
+        super().__init__(pilot.counts, pilot.counts, pilot.size, stand_in)
+        self.pilot = pilot
+
+    @cached_property
+    def _design(self) -> Array:
+        return self.pilot.space.design(self.pilot.space.units.standard(self.nodes.values))
+
+    def _ratios(self, states: Array) -> Array:
+        changes = self.pilot.reweighted(states * self.size) - self.pilot.coefficients
+        return np.exp(self._design @ changes.T).T
+
+    def slopes(self, response: Response, statement: Statement) -> Array:
+        if not self.is_differentiable:
+            raise ValueError(f'past {MAX_PROBES} rows, a joint estimate needs method="bootstrap"')
+        return super().slopes(response, statement)
+
+    @property
+    def is_differentiable(self) -> bool:
+        """Rows that are next in order are not near in space, so none can be grouped."""
+        return self.state.size <= MAX_PROBES
+
+
 class Automatic(Estimator):
     """Each replicate weighs the pilot's coordinates and smoothness anew, and projects it."""
 
     def __init__(
-        self, pilot: Pilot, likelihood: LogLikelihood, statement: Statement, density: Density
+        self, source: Callable[[LogLikelihood], Source], statement: Statement, density: Density
     ) -> None:
+        """`source` makes the data's source from the likelihood that stands in for them."""
         super().__init__(statement, density)
-        self.pilot, self.data = pilot, likelihood
+        self.source = source
 
     @cached_property
     def sources(self) -> list[Source]:
         stand_in = self.statement.objective
         assert isinstance(stand_in, LogLikelihood)
         others = sources_of(self.statement.filled({stand_in: Sum(())}), self.base.grid)
-        return [Piloted(self.pilot, self.data, stand_in), *others]
+        return [self.source(stand_in), *others]
 
 
 class KnotsAtData(Estimator):

@@ -10,10 +10,11 @@ import numpy as np
 
 from ..arrays import Array
 from ..grid.measured import Measured
+from ..grid.models import measured
 from ..program.point import Point
 from ..program.program import Outcome, Solution
 from ..results.density import Density
-from ..results.discrete import density_of
+from ..results.kinds import density_of
 from ..solve import routes
 from ..solve.discretization import Discretization
 from ..solve.newton import CONVERGED, newton
@@ -41,7 +42,7 @@ class Solved:
     @staticmethod
     def of(result: Result) -> Solved:
         problem, check = result.discretization, result.check
-        model = Measured(problem.space, check.finer.grid, check.coefficients)
+        model = measured(problem.space, check.finer.grid, check.coefficients)
         return Solved(problem, problem.statement, result.solution, model)
 
     @cached_property
@@ -131,7 +132,8 @@ class Estimator:
         """Whether the delta method applies, and is valid."""
         within = (term for each in self.statement.constraints for term in each.walk())
         bounded = any(isinstance(term, LogLikelihood) and not term.truth for term in within)
-        return not (self.irregular or bounded or self.inequalities())
+        smooth = all(source.is_differentiable for source in self.sources)
+        return smooth and not (self.irregular or bounded or self.inequalities())
 
     @property
     def has_bands(self) -> bool:
@@ -214,7 +216,7 @@ def accepted(grid: Discretization, statement: Statement, solution: Solution) -> 
     """If the solver has finished, and the grid is still right for what it found."""
     if solution.outcome is not Outcome.SOLVED:
         return None
-    model = Measured(grid.space, grid.grid, solution.coefficients)
+    model = measured(grid.space, grid.grid, solution.coefficients)
     if not abs(model.mass() - 1) < 1e-4:
         return None
     return Solved(grid, statement, solution, model.normalized())

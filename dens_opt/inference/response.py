@@ -8,7 +8,7 @@ from scipy.linalg import lstsq
 
 from ..arrays import Array, dense
 from ..grid.discretized import Discretized
-from ..grid.measured import Measured
+from ..grid.models import measured
 from ..program.expression import Expression
 from ..program.point import Point
 from ..solve.discretization import Discretization
@@ -49,7 +49,7 @@ class Response:
 
     def _gradients(self, functionals: Sequence[Functional]) -> Array:
         problem, coefficients = self.problem, self._point.coefficients
-        known = Measured(problem.space, problem.grid, coefficients)
+        known = measured(problem.space, problem.grid, coefficients)
         for functional in functionals:
             functional.express(known)  # which finds the grid that it needs
         model = replace(problem, grid=known.refined(), guess=coefficients).model

@@ -32,6 +32,10 @@ class Source(ABC):
     size: float = np.inf
     """How many observations it is worth, if its spread is estimated from them."""
 
+    @property
+    def is_differentiable(self) -> bool:
+        return True
+
     @abstractmethod
     def draws(self, rng: np.random.Generator, count: int) -> Array:
         """Rows that vary round the state as it varies round the truth."""
@@ -195,7 +199,9 @@ def sources_of(statement: Statement, problem: Discretization) -> list[Source]:
             key = data.values.tobytes(), data.weights.round(14).tobytes()
             shared.setdefault(key, (data, []))[1].append(term)
     for data, users in shared.values():
-        alone = len(users) == 1 and data in problem.grid.blocks and data.counted
+        alone = (
+            len(users) == 1 and data in problem.grid.blocks and data.counted and data.dimension == 1
+        )
         found.append(
             Exact(
                 _condensed(data, problem) if alone and len(data) > CONDENSED_FROM else data, users

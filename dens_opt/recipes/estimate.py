@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,11 @@ import numpy as np
 from ..arrays import Array
 from ..bases.spline import LogSpline
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
-from ..inference.automatic import Automatic
+from ..inference.automatic import Automatic, JointlyPiloted, Piloted
 from ..inference.estimator import Estimator
 from ..inputs import show
 from ..lattice import Lattice
+from ..pilot.joint import Smoothing
 from ..problem import Problem
 from ..results.fit import Fit
 from ..results.summary import Heading, Table
@@ -26,6 +27,7 @@ from ..terms.moments import Mean
 from ..terms.statement import Statement
 from ..terms.support import Support
 from ..terms.term import Constraint, Term
+from .joint import joint_estimate
 from .maxent import maxent
 
 VERDICTS = ((2.0, "none"), (5.0, "some"), (np.inf, "strong"))  # up to so many nats
@@ -37,7 +39,7 @@ class Estimate(Fit):
 
     choices: dict[str, str] = field(repr=False)
     _likelihood: LogLikelihood = field(repr=False)
-    _pilot: Pilot | None = field(repr=False)
+    _pilot: Pilot | Smoothing | None = field(repr=False)
 
     def disagreement(self, constraint: Constraint) -> float:
         """The log-likelihood, in nats over the whole sample, that this constraint alone costs.
@@ -50,7 +52,7 @@ class Estimate(Fit):
         free, bound = (
             Problem(basis, objective, ground + more).solve() for more in ([], [constraint])
         )
-        size = self._pilot.evidence.size if self._pilot else 1
+        size = self._pilot.size if self._pilot else 1
         return max(size * (free.value - bound.value), 0.0)
 
     @cached_property
@@ -58,9 +60,11 @@ class Estimate(Fit):
         if not (pilot := self._pilot):
             raise ValueError("the data have one value, which shows no spread")
         objective = self.problem.objective
+        if isinstance(pilot, Smoothing):
+            return Automatic(partial(JointlyPiloted, pilot), self.problem, self.density)
         stand_in = objective if pilot.lattice else LogLikelihood(pilot.x, pilot.weights)
         statement = Statement(stand_in, self.problem.constraints)
-        return Automatic(pilot, self._likelihood, statement, self.density)
+        return Automatic(partial(Piloted, pilot, self._likelihood), statement, self.density)
 
     def _tables(self) -> list[Table]:
         """That of a `Fit`, with what was chosen and what each constraint costs."""
@@ -91,7 +95,7 @@ class Estimate(Fit):
 def estimate(data: Any, *constraints: Constraint) -> Estimate:
     """Estimate a density, choosing the basis, coordinate, tails and smoothing from the data.
 
-    data: an array, list or pandas column, or a `Sample`.
+    data: an array, list or pandas column, or a `Sample`; or rows of two or three columns.
     constraints: anything that is known. State the `Support` at least.
 
     A pilot is averaged over log splines of every smoothness in several coordinates. The result is
@@ -101,6 +105,9 @@ def estimate(data: Any, *constraints: Constraint) -> Estimate:
     if likelihood.truth:
         raise TypeError("estimate takes observations or a Sample, not a distribution")
     statement = Statement(likelihood, constraints)
+    if statement.dimension > 1:
+        fit, smoothing = joint_estimate(likelihood, statement)
+        return Estimate.extending(fit, _joint_choices(smoothing), likelihood, smoothing)
     exact, ends = statement.data(), np.array(statement.support())
     seen = np.union1d(np.append(exact[:1], exact[-1:]), statement.outline())
     lattice = statement.lattice()
@@ -176,3 +183,11 @@ def _choices(pilot: Pilot) -> dict[str, str]:
     if step := pilot.evidence.rounding:
         choices["ties"] = f"read as rounding to {show(step, 6)}"
     return choices
+
+
+def _joint_choices(pilot: Smoothing) -> dict[str, str]:
+    return {
+        "pilot": "an average of log splines, which is projected onto the constraints",
+        "coordinates": ", ".join(each.name for each in pilot.space.units.coordinates),
+        "smoothing": f"{pilot.shares[pilot.wiggles == 0].sum():.0%} parametric, the rest splines",
+    }

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -16,10 +15,11 @@ from ..bases.loglinear import LogLinear
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..problem import Problem
 from ..results.density import Density
-from ..results.discrete import DiscreteDensity, density_of
-from ..results.duals import Dual, Measure, of_bounds
+from ..results.discrete import DiscreteDensity
+from ..results.duals import idle, of_bounds
 from ..results.exponential_fit import EntropyFit, ExponentialFit
 from ..results.fit import Fit
+from ..results.kinds import density_of
 from ..searches.dispatch import best_result
 from ..solve import conflict
 from ..solve.exponential import Family, exponential_family
@@ -29,6 +29,7 @@ from ..terms.moment_problem import is_moment, moment_bounds, open_anchors
 from ..terms.sample_moments import SampleMoments
 from ..terms.statement import Statement
 from ..terms.term import Constraint
+from .joint import joint_maxent
 from .settle import _basis, settle
 
 
@@ -58,6 +59,8 @@ def _for_resampling(statement: Statement) -> Density:
 
 
 def _greatest(statement: Statement, in_splines: Callable[[Statement, Density | None], Fit]) -> Fit:
+    if statement.dimension > 1:
+        return joint_maxent(statement)
     entropy = statement.objective
     others = [c for c in statement.beyond_support() if not is_moment(c)]
     relaxed = Statement(entropy, [c for c in statement.constraints if c not in others])
@@ -71,18 +74,7 @@ def _greatest(statement: Statement, in_splines: Callable[[Statement, Density | N
         return exact
     if not all(exact.density._satisfies(constraint) for constraint in others):
         return in_splines(statement, exact.density)
-    duals = dict(zip(relaxed.constraints, exact._duals, strict=True))
-    return replace(
-        exact,
-        problem=Problem(exact.problem.basis, entropy, statement.constraints),
-        _duals=tuple(duals[c] if c in duals else _idle(c) for c in statement.constraints),
-    )
-
-
-def _idle(constraint: Constraint) -> Dual:
-    if constraint.bounds:
-        return of_bounds(constraint, np.zeros(len(constraint.bounds)))
-    return Measure(np.empty(0), np.empty(0))
+    return exact._idling(Problem(exact.problem.basis, entropy, statement.constraints))
 
 
 def _exact(statement: Statement) -> ExponentialFit:
@@ -121,7 +113,7 @@ def _exact(statement: Statement) -> ExponentialFit:
     duals = tuple(
         of_bounds(c, np.array([slopes.get(bound, 0.0) for bound in c.bounds]))
         if c.bounds
-        else _idle(c)
+        else idle(c)
         for c in statement.constraints
     )
     basis = LogLinear([m.statistic for _, m in moments], entropy.prior and entropy.prior.source)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .. import inputs, parallel
-from ..results.density import Density
+from ..reference import draw
 from ..results.fit import Fit
 from ..results.study import Row, Study
 from ..terms.distance import METRICS
@@ -92,7 +92,7 @@ def _batch(
 ) -> list[Row]:
     rows = []
     for replicate, seed in replicates:
-        sample = _draw(truth, n, np.random.default_rng(seed))
+        sample = draw(truth, n, np.random.default_rng(seed))
         for label, estimator in estimators.items():
             start = time.perf_counter()
             fit, failure = _attempt(estimator, sample.copy())
@@ -124,10 +124,3 @@ def _attempt(job: Callable[..., Any], *arguments: Any) -> tuple[Any, str]:
         return job(*arguments), ""
     except Exception as error:
         return None, f"{type(error).__name__}: {error}"
-
-
-def _draw(truth: Any, n: int, rng: np.random.Generator) -> Any:
-    """SciPy's two kinds of distribution and `Density` each spell it in their own way."""
-    if hasattr(truth, "sample"):
-        return truth.sample(n, rng=rng)
-    return truth.rvs(n, rng) if isinstance(truth, Density) else truth.rvs(size=n, random_state=rng)

@@ -21,7 +21,7 @@ from ..solve.discretization import Discretization
 from ..solve.refine import Result
 from ..terms.functional import Functional
 from ..terms.statement import Statement
-from ..terms.term import Term
+from ..terms.term import ANY_DIMENSION, Term
 from .fit import Fit
 
 REFINEMENTS = 3
@@ -47,6 +47,9 @@ def hand_over(basis: Basis, statement: Statement) -> "CvxpyForm":
 
 def _why_not_convex(term: Term, basis: Basis, first: Discretization) -> str:
     space = first.space
+    said = f"{term.name} is not convex in {basis}, so cvxpy cannot take the problem whole"
+    if space.dimension > 1:
+        return f"{said}. solve() handles it as it is"
     span = tuple(space.units.user(space.edges[[0, -1]]))
     other = (Spline if space.log else LogSpline)(span=span)
     statement = Statement(first.objective, first.statement.beyond_support())
@@ -56,10 +59,7 @@ def _why_not_convex(term: Term, basis: Basis, first: Discretization) -> str:
     remedy = f"it would be in {type(other).__name__}()"
     if any(term is each for each in elsewhere.nonconvex()):
         remedy = "nor is it in any other basis, Spline() or LogSpline()"
-    return (
-        f"{term.name} is not convex in {basis}, so cvxpy cannot take the problem whole; {remedy}. "
-        "solve() handles it as it is"
-    )
+    return f"{said}; {remedy}. solve() handles it as it is"
 
 
 class CvxpyForm:
@@ -150,6 +150,8 @@ def _outside_force(grid: Discretization, solution: Solution) -> Array:
 
 
 class _Distance(Functional):
+    dimensions = ANY_DIMENSION
+
     def __init__(self, target: Array) -> None:
         self.target = target
 
@@ -162,6 +164,8 @@ class _Distance(Functional):
 
 
 class _Along(Functional):
+    dimensions = ANY_DIMENSION
+
     def __init__(self, direction: Array, target: Array) -> None:
         self.direction, self.target = direction / np.abs(direction).max(), target
 

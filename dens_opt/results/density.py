@@ -10,13 +10,14 @@ from ..arrays import Array, Interval
 from ..grid import cumulative
 from ..grid.measured import Measured
 from ..grid.model import Grid
+from ..grid.models import measured
 from ..grid.peaks import peaks
 from ..grid.space import Space
 from ..storage import file, univariate
 from ..terms.entropy import Entropy
-from ..terms.functional import Functional
+from ..terms.functional import Functional, checked_functional
 from ..terms.moments import Expectation, Mean, Moment, Variance
-from ..terms.term import Constraint
+from ..terms.term import Constraint, require_meaning
 
 CHUNK = 1 << 14  # points handled at a time, which bounds the memory used
 
@@ -26,14 +27,13 @@ class Density:
 
     def __init__(self, space: Space, coefficients: Array, edges: Array) -> None:
         self._space, self._coefficients, self._edges = space, coefficients, edges
-        self._cut = space.measure.cut
-        self._units, self.description = space.units, space.description
+        self._units, self.description, self.dim = space.units, space.description, space.dimension
 
     def __repr__(self) -> str:
         return f"<Density: {self._space.description}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_tails"}
+        return {name: value for name, value in vars(self).items() if not hasattr(type(self), name)}
 
     def support(self) -> Interval:
         return self._space.support
@@ -114,10 +114,7 @@ class Density:
     @np.errstate(all="ignore")
     def evaluate(self, functional: Functional) -> float:
         """The value of any functional at this density."""
-        if not isinstance(functional, Functional):
-            raise TypeError(
-                f"evaluate needs a functional such as Mean() or Pdf().at(0), not {functional!r}"
-            )
+        require_meaning(checked_functional(functional), self.dim)
         return float(functional.express(self._model()).offset[0])
 
     @np.errstate(all="ignore")
@@ -156,12 +153,15 @@ class Density:
         return univariate.to_record(self._space, self._coefficients, self._edges)
 
     def _model(self) -> Measured:
-        return Measured(self._space, Grid(self._edges), self._coefficients)
+        return measured(self._space, Grid(self._edges), self._coefficients)
 
     @cached_property
     @np.errstate(all="ignore")
     def _tails(self) -> tuple[cumulative.LowerTail, cumulative.LowerTail]:
         return cumulative.tails(self._space, self._coefficients, self._edges)
+
+    def _cut(self, z: Array) -> Array:
+        return self._space.measure.cut(z)
 
     def _height(self, curve: Callable[[Array, Array], Array], z: Array) -> Array:
         return curve(self._coefficients, self._space.higher_side(self._coefficients, z))

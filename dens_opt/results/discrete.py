@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..grid.space import Space
 from ..lattice import Lattice
 from .density import Density, elementwise
 
@@ -60,7 +59,3 @@ class DiscreteDensity(Density):
         lattice = self.lattice
         index = lattice.nearest(self._units.user(z))
         return lattice.point(np.clip(index, *lattice.indices(self.support())))
-
-
-def density_of(space: Space, coefficients: Array, edges: Array) -> Density:
-    return (DiscreteDensity if space.lattice else Density)(space, coefficients, edges)

@@ -14,8 +14,10 @@ from .canvas import axes
 from .density import Density
 from .duals import Dual, Measure
 from .empirical import Empirical
+from .joint import JointDensity
 from .plot import Band, cdf_plot, density_plot, hazard_plot, qq_plot
 from .plot_duality import measure_plot, movable, prices_plot, value_plot
+from .plot_joint import contour_plot
 from .summary import Table, as_html, as_text, tables
 
 
@@ -58,11 +60,18 @@ class Display:
         """The terms among which the observations are found."""
         return list(self.problem.walk())
 
-    def plot(self, ax: Any = None, band: Any = False, data: Any = True, **style: Any) -> Any:
-        """The density over a histogram of its data.
+    def plot(
+        self, ax: Any = None, band: Any = False, data: Any = True, pair: Any = (0, 1), **style: Any
+    ) -> Any:
+        """The density over a histogram of its data; in several dimensions, contours over dots.
 
         band: True, a level, or a dict of the keywords of `band`, to shade a confidence band.
+        pair: the two axes of a joint density to show.
         """
+        if isinstance(self.density, JointDensity):
+            if self._shading(band):
+                raise ValueError("a band cannot be shaded in several dimensions")
+            return contour_plot(axes(ax), self.density, self._rows(data), pair, style)
         shading, observed = self._shading(band), self._empirical(data)
         return density_plot(axes(ax), self.density, observed, shading, style)
 
@@ -91,7 +100,7 @@ class Display:
         if not constraints:
             raise ValueError("this problem has no constraint with a dual")
         duals = [self.dual(each) for each in constraints]
-        if constraint is not None and isinstance(duals[0], Measure):
+        if constraint is not None and isinstance(duals[0], Measure) and self.density.dim == 1:
             return measure_plot(axes(ax), self.density, constraint, duals[0])
         return prices_plot(axes(ax), constraints, duals)
 
@@ -122,10 +131,21 @@ class Display:
         return type(problem)(problem.basis, problem.objective, constraints).solve().value
 
     def _empirical(self, data: Any) -> Empirical | None:
+        self._require_one_dimension()
+        return Empirical.of(terms, self.density) if (terms := self._shown(data)) else None
+
+    def _rows(self, data: Any) -> Any:
+        found = (getattr(term, "observations", None) for term in self._shown(data))
+        return next((each.values for each in found if each), np.empty(0))
+
+    def _shown(self, data: Any) -> list[Term]:
         if data is False or data is None:
-            return None
-        terms = self._data_terms() if data is True else [LogLikelihood(data)]
-        return Empirical.of(terms, self.density)
+            return []
+        return self._data_terms() if data is True else [LogLikelihood(data)]
+
+    def _require_one_dimension(self) -> None:
+        if self.density.dim > 1:
+            raise ValueError("this plot has no meaning in several dimensions: use plot()")
 
     def _shading(self, band: Any) -> Band | None:
         if band is False or band is None:

@@ -37,7 +37,8 @@ def duals(result: Result) -> list[Dual]:
     """One for each constraint, in order."""
     problem, point = result.discretization, Point(result.check.coefficients)
     totals = [np.zeros(len(constraint.bounds)) for constraint in problem.constraints]
-    points: list[list[Array]] = [[np.empty(0)] for _ in problem.constraints]
+    nowhere = np.empty(0 if problem.space.dimension == 1 else (0, problem.space.dimension))
+    points: list[list[Array]] = [[nowhere] for _ in problem.constraints]
     weights: list[list[Array]] = [[np.empty(0)] for _ in problem.constraints]
     for each, rows, prices in zip(problem.imposed, problem.rows, result.prices, strict=True):
         if each.owner is None or not prices.any():
@@ -61,6 +62,12 @@ def of_bounds(constraint: Constraint, slopes: Array) -> Dual:
     return float(slopes[0]) if isinstance(constraint, Bound) else slopes
 
 
+def idle(constraint: Constraint) -> Dual:
+    if constraint.bounds:
+        return of_bounds(constraint, np.zeros(len(constraint.bounds)))
+    return Measure(np.empty(0), np.empty(0))
+
+
 def _measure(points: list[Array], weights: list[Array]) -> Measure:
-    distinct, place = np.unique(np.concatenate(points), return_inverse=True)
-    return Measure(distinct, np.bincount(place, np.concatenate(weights), distinct.size))
+    distinct, place = np.unique(np.concatenate(points), return_inverse=True, axis=0)
+    return Measure(distinct, np.bincount(place.ravel(), np.concatenate(weights), len(distinct)))

@@ -1,6 +1,6 @@
 """The result of a solve."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -18,9 +18,9 @@ from ..terms.statement import Statement
 from ..terms.support import Support
 from ..terms.term import Constraint
 from .density import Density
-from .discrete import density_of
 from .display import Display
-from .duals import Dual, duals
+from .duals import Dual, duals, idle
+from .kinds import density_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Fit(Display):
             density_of(result.discretization.space, coefficients, check.finer.grid.edges),
             check.value,
             "optimal" if result.proven else "locally_optimal",
-            result.gap,
+            result.gap + result.discretization.cost_of_margins(result.prices),
             check.violation,
             coefficients,
             problem,
@@ -61,6 +61,12 @@ class Fit(Display):
     @classmethod
     def extending(cls, fit: "Fit", *more: Any) -> Self:
         return cls(*(getattr(fit, each.name) for each in fields(Fit)), *more)
+
+    def _idling(self, problem: Statement) -> Self:
+        """As the fit of a problem with further constraints, which it meets at no price."""
+        known = dict(zip(self.problem.constraints, self._duals, strict=True))
+        duals = tuple(known[c] if c in known else idle(c) for c in problem.constraints)
+        return replace(self, problem=problem, _duals=duals)
 
     def dual(self, constraint: Constraint) -> Any:
         """d(optimal value) / d(bound), in the user's units, whichever way the bound was written.

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from ..storage import file, univariate
+from ..storage import file, tensor, univariate
 from .density import Density
-from .discrete import density_of
+from .kinds import density_of
 
 READERS: dict[str, Callable[[file.Record], Density]] = {
     univariate.KIND: lambda record: density_of(*univariate.from_record(record)),
+    tensor.KIND: lambda record: density_of(*tensor.from_record(record)),
 }
 
 

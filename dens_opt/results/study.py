@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from .canvas import axes, literal
 from .summary import Heading, Table, as_html, as_text
 
 
@@ -82,10 +83,7 @@ class Study:
 
     def plot(self, ax: Any = None) -> Any:
         """Mean errors against n, with two standard errors and the rates, on log-log axes."""
-        if ax is None:
-            import matplotlib.pyplot as plt
-
-            _, ax = plt.subplots(layout="constrained")
+        ax = axes(ax)
         curves = _grouped(self.means, "truth", "estimator", "metric")
         varying = [k for k in curves[0][0] if len({key[k] for key, _ in curves}) > 1]
         for (key, rows), fitted in zip(curves, self.rates, strict=True):
@@ -103,8 +101,8 @@ class Study:
 
 
 def _plain(text: str) -> str:
-    """matplotlib reads dollars as mathematics, and hides a label that starts with an underscore."""
-    return " " * text.startswith("_") + text.replace("$", r"\$")
+    """matplotlib hides a label that starts with an underscore."""
+    return " " * text.startswith("_") + literal(text)
 
 
 def _grouped(rows: list[Any], *names: str) -> list[tuple[dict[str, Any], list[Any]]]:

@@ -5,6 +5,7 @@ from html import escape
 
 import numpy as np
 
+from ..inputs import show_point
 from ..terms.functional import Bound
 from ..terms.statement import Statement
 from ..terms.support import Support
@@ -68,7 +69,7 @@ def _columns(constraint: Constraint, dual: Dual, density: Density) -> tuple[str,
     assert isinstance(dual, Measure)
     if not dual.points.size:
         return "", "", "0 (does not bind)"
-    first, last = (f"{x:.4g}" for x in dual.points[[0, -1]])
+    first, last = (show_point(x, 4) for x in dual.points[[0, -1]])
     where = f"at {first}" if first == last else f"at points from {first} to {last}"
     return "", "0", f"{dual.total:.6g} (binds {where})"
 

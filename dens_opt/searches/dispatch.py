@@ -15,6 +15,7 @@ from ..solve.refine import Result
 from ..solve.search import search
 from ..terms.statement import Statement
 from .frequencies import best_frequencies
+from .joint_setting import joint_setting_of
 from .knot_family import Knots
 from .knots import best_knots
 
@@ -25,6 +26,8 @@ def best_result(basis: Basis, statement: Statement, solver: str | None) -> Resul
     def solve(space: Space, statement: Statement) -> Result:
         return search(discretized(basis, space, statement), solver)
 
+    if statement.dimension > 1:
+        return solve(nominal_space(basis, statement), statement)
     setting = setting_of(statement)
     if isinstance(basis, Spline | LogSpline) and basis.searched:
         return best_knots(basis, statement, setting, solve)
@@ -36,6 +39,8 @@ def best_result(basis: Basis, statement: Statement, solver: str | None) -> Resul
 
 def nominal_space(basis: Basis, statement: Statement, used: Any = ()) -> Space:
     """The basis's space or, if that is searched for, one that has the `used` knots and more."""
+    if statement.dimension > 1:
+        return basis.joint_space(joint_setting_of(statement))
     setting = setting_of(statement)
     if isinstance(basis, Spline | LogSpline) and basis.searched:
         some = setting.data[:: 1 + setting.data.size // NOMINAL_KNOTS]

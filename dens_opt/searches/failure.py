@@ -23,6 +23,8 @@ RICH_CELLS = 80
 
 def explained(basis: Basis, statement: Statement, error: Exception) -> Exception:
     """Mass also runs off, or a solver stalls, in search of what does not exist."""
+    if statement.dimension > 1:
+        return error
     anywhere = conflict.feasibility(statement)
     if anywhere is not None and not anywhere.feasible:
         return conflict.no_distribution(statement)

@@ -73,6 +73,10 @@ class Pilot:
         weights += 1e-10 * weights.max()
         return Pilot(average, evidence, basis, nodes.clip(*support), weights, lattice)
 
+    @property
+    def size(self) -> float:
+        return self.evidence.size
+
     def again(self, likelihood: LogLikelihood) -> Average:
         """The average for other data."""
         support = self.average.support

@@ -4,8 +4,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InfeasibleError, UnboundedError
-from ..grid.measured import Measured
+from ..grid.models import measured
 from ..inputs import show
+from ..program.point import Point
 from ..program.program import Solution
 from .discretization import Discretization
 
@@ -25,12 +26,22 @@ def infeasible(discretization: Discretization, solution: Solution) -> Infeasible
     proven = (
         discretization.program.certifies(solution.multipliers, weight=0)
         and not discretization.floor
+        # A margin may be all that is in the way.
+        and discretization.cost_of_margins(multipliers) < _shortfall(discretization, solution) / 2
     )
     return InfeasibleError(
         f"{'there is' if proven else 'a local search found'} no density in "
         f"{discretization.space.description} that satisfies {' and '.join(map(str, conflict))}",
         conflict,
         proven,
+    )
+
+
+def _shortfall(discretization: Discretization, solution: Solution) -> float:
+    point = Point(solution.coefficients)
+    return max(
+        np.abs(point.value(c.expression)).max() if c.equality else point.value(c.expression).max()
+        for c in discretization.program.conditions
     )
 
 
@@ -43,7 +54,8 @@ def raise_if_impossible(discretization: Discretization) -> None:
         else:
             broken = excess == np.inf
         if each.owner is not None and broken.any():
-            raise InfeasibleError("", [discretization.constraints[each.owner]])
+            owner = discretization.constraints[each.owner]
+            raise InfeasibleError(f"no density of the basis can satisfy {owner.name}", [owner])
 
 
 def raise_if_unbounded(discretization: Discretization, history: list[Solution]) -> None:
@@ -52,13 +64,10 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
     While a spike sharpens, or mass moves off, each step gains as much as the one before.
     """
     space, last = discretization.space, history[-1]
-    z, weights = space.measure.rule(Measured(space, discretization.grid, last.coefficients).edges)
-    masses = weights * space.pdf(last.coefficients, z)
     earlier = [solution for solution in history if solution.size <= last.size / 300]
     undiminished = last.size > HUGE and earlier and last.gap > max(earlier[-1].gap / 2, 1e-8)
-    beyond = np.column_stack([space.edges[0] - z, z - space.edges[-1]])[:, np.isinf(space.support)]
-    spans = beyond.max(axis=1, initial=0) / np.ptp(space.edges)
-    if masses[spans > (1 if undiminished else FAR**4 if space.curved else FAR)].sum() > 0.01:
+    model = measured(space, discretization.grid, last.coefficients)
+    if model.mass_beyond(1 if undiminished else FAR**4 if space.curved else FAR) > 0.01:
         if discretization.value.is_constant:
             raise InfeasibleError("", discretization.constraints, proven=False)
         raise UnboundedError(
@@ -83,7 +92,13 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
 def _spike(discretization: Discretization, coefficients: Array) -> float | None:
     """An observation that has a peak to itself, far narrower than its cell."""
     space, data = discretization.space, discretization.statement.data()
-    if not space.log or space.lattice or not data.size or np.abs(coefficients).max() < 1e3:
+    if (
+        not space.log
+        or space.lattice
+        or data.ndim > 1
+        or not data.size
+        or np.abs(coefficients).max() < 1e3
+    ):
         return None
     z, widths = space.units.standard(data), np.diff(space.edges)
     gaps = np.diff(z, prepend=-np.inf, append=np.inf)

@@ -9,12 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..grid import quadrature
 from ..grid.discretized import Discretized
 from ..grid.measured import Measured
 from ..grid.model import Grid
-from ..grid.places import clustered
-from ..grid.requirement import TOLERANCE, Requirement, Rows
+from ..grid.models import discretized, measured
+from ..grid.requirement import WORTH_ADDING, Requirement, Rows
 from ..grid.space import Space
 from ..program.expression import Expression
 from ..program.point import Point
@@ -24,10 +23,7 @@ from ..terms.functional import Functional
 from ..terms.statement import Statement
 from ..terms.term import Constraint, Term
 
-LEAST_CELLS = 12
 ROUNDING = 1e-12
-WORTH_ADDING = TOLERANCE / 1000
-CLUSTER = 48  # points
 
 
 @dataclass(frozen=True)
@@ -43,23 +39,15 @@ class Imposed:
 
     def condition(self, rows: Rows) -> Condition:
         # A curve that is zero at a point but for rounding errors must not be constrained there.
-        expression = rows.excess / rows.size - ROUNDING * bool(
-            self.points.size and not self.requirement.equality
-        )
+        leeway = ROUNDING * bool(self.points.size and not self.requirement.equality)
+        expression = rows.excess / rows.size + (self.requirement.margin - leeway)
         return Condition(expression, self.requirement.equality, elastic=self.owner is not None)
 
-    def with_points(self, places: Array, multipliers: Array) -> Imposed:
-        """Each place joins with a cluster between its neighbours, since the worst point moves.
-
-        Of earlier clusters, only the points that bind and their neighbours stay.
-        """
-        near = np.convolve(multipliers > 0, np.ones(3))[1:-1] > 0
-        lasting = np.unique(np.concatenate([self.lasting, self.points[near], places]))
-        return replace(
-            self,
-            points=np.union1d(lasting, clustered(self.points, places, CLUSTER)),
-            lasting=lasting,
+    def with_points(self, places: Array, heights: Array, multipliers: Array) -> Imposed:
+        points, lasting = self.requirement.exchange(
+            self.points, self.lasting, multipliers > 0, places, heights
         )
+        return replace(self, points=points, lasting=lasting)
 
 
 @dataclass(frozen=True)
@@ -88,14 +76,13 @@ class Discretization:
     @staticmethod
     def first(space: Space, statement: Statement, start: Array | None = None) -> Discretization:
         """On a grid that resolves every term at the start, which by default is the space's."""
-        cells = quadrature.subdivide(space.edges, -(-LEAST_CELLS // (space.edges.size - 1)))
         coarse = Discretization(
-            space, statement, _imposed(space, statement), Grid(cells), space.start
+            space, statement, _imposed(space, statement), Grid(space.first_cells()), space.start
         )
         return coarse.starting_at(space.start if start is None else start)
 
     def starting_at(self, start: Array) -> Discretization:
-        model = Measured(self.space, self.grid, start).normalized()
+        model = measured(self.space, self.grid, start).normalized()
         self._measure(model)
         return replace(self, guess=model.coefficients, grid=model.refined())
 
@@ -131,7 +118,7 @@ class Discretization:
                 imposed[i] = replace(imposed[i], requirement=requirement)
                 rows[i] = requirement.rows(self.model, imposed[i].points)
         changed = replace(self, statement=statement, imposed=tuple(imposed))
-        vars(changed).update(model=self.model, rows=rows, _second_rule=self._second_rule)
+        vars(changed).update(model=self.model, rows=rows)
         return changed
 
     def above(self, floor: float) -> Discretization:
@@ -140,13 +127,13 @@ class Discretization:
 
     def covering(self, coefficients: Array) -> Discretization:
         """With a grid whose integrals are right for these coefficients too."""
-        model = Measured(self.space, self.grid, coefficients)
+        model = measured(self.space, self.grid, coefficients)
         self._measure(model.normalized())
         return replace(self, grid=model.refined())
 
     @cached_property
     def model(self) -> Discretized:
-        return Discretized(self.space, self.grid, self.guess, self.statement.facts())
+        return discretized(self.space, self.grid, self.guess, self.statement.facts())
 
     @cached_property
     def rows(self) -> list[Rows]:
@@ -161,26 +148,12 @@ class Discretization:
         conditions = list(map(Imposed.condition, self.imposed, self.rows))
         # Subtracting the constant keeps the digits of a small change in a large value.
         objective = (self.value - self.value.offset) / self.value.unit
-        return Program(objective, conditions, self.space.normalize, self._resolves)
-
-    @cached_property
-    def _second_rule(self) -> tuple[Array, Array]:
-        edges = self.grid.edges
-        beyond = edges[[0, -1]] + (edges[-1] - edges[0]) * np.array([-1, 1])
-        edges = quadrature.restrict(np.insert(beyond, 1, edges), self.space.domain)
-        return self.space.measure.rule(edges, quadrature.LOBATTO)
-
-    def _resolves(self, coefficients: Array) -> bool:
-        """An exponential can hide mass between the nodes or beyond them; a second rule sees it."""
-        if not self.space.log:
-            return True
-        nodes, weights = self._second_rule
-        return bool(abs(self.space.pdf(coefficients, nodes) @ weights - 1) < 1e-3)
+        return Program(objective, conditions, self.space.normalize, self.model.resolves)
 
     def check(self, solution: Solution) -> Check:
         coefficients, imposed, violation = solution.coefficients, list(self.imposed), 0.0
         multipliers = self.program.split(solution.multipliers)
-        model = Measured(self.space, self.grid, coefficients)
+        model = measured(self.space, self.grid, coefficients)
         for place, each in enumerate(imposed):
             if not each.points.size:
                 continue
@@ -188,17 +161,15 @@ class Discretization:
             places, heights = each.requirement.violations(model, 0 if lifts else WORTH_ADDING)
             violation = max(violation, heights.max(initial=0))
             if each.requirement.region and (heights > WORTH_ADDING).any():
-                imposed[place] = each.with_points(
-                    places[heights > max(WORTH_ADDING, heights.max() / 1e4)], multipliers[place]
-                )
+                imposed[place] = each.with_points(places, heights, multipliers[place])
             if lifts and heights.size:
                 # Raising the whole density by its deepest dip changes no shape.
                 coefficients = coefficients + 1.02 * heights.max() * self.space.constant
-        model = Measured(self.space, self.grid, coefficients).normalized()
+        model = measured(self.space, self.grid, coefficients).normalized()
         coefficients = model.coefficients
         value, excesses = self._measure(model)
         point = Point(coefficients)
-        error = abs(value - point.value(self.value)[0]) / self.value.unit
+        error = abs(value - point.value(self.value)[0]) / self.value.unit + model.unresolved
         for place, excess in excesses.items():
             rows, equality = self.rows[place], self.imposed[place].requirement.equality
             violation = np.max(
@@ -220,8 +191,12 @@ class Discretization:
         excesses[0] = np.zeros(1)  # The model has been normalized.
         return float(self.objective.express(model).offset[0]), excesses
 
+    def cost_of_margins(self, prices: list[Array]) -> float:
+        pairs = zip(self.imposed, prices, strict=True)
+        return float(sum(each.requirement.margin * np.sum(own) for each, own in pairs))
+
     def measured_value(self, coefficients: Array) -> float:
-        model = Measured(self.space, self.grid, coefficients)
+        model = measured(self.space, self.grid, coefficients)
         return float(self.objective.express(model).offset[0])
 
     def nonconvex(self) -> list[Term]:
@@ -249,5 +224,9 @@ def _own(space: Space, floor: float) -> list[Requirement]:
     if not space.log:
         own += (Pdf() >= floor / space.measure.height).requirements(space)
     if (restrictions := space.restrictions) is not None:
-        own.append(Requirement(lambda model, z: Rows(model.affine(restrictions))))
+        own.append(
+            Requirement(
+                lambda model, z: Rows(model.affine(restrictions) - space.restriction_limits)
+            )
+        )
     return own

@@ -8,7 +8,7 @@ from ..grid.measure import Units
 from ..grid.space import Space
 from ..lattice import Lattice
 from .file import Record
-from .parts import part_from, part_record, total
+from .parts import Pieces, part_from, part_record, total
 from .translate import parts_of, x_at
 
 KIND = "univariate"
@@ -95,3 +95,26 @@ def _units_record(units: Units) -> Record:
 
 def _units_from(record: Record) -> Units:
     return Units(float(record["origin"]), float(record["scale"]))
+
+
+def of_pieces(
+    pieces: Pieces, log: bool, coordinate: Coordinate, support: Interval, description: str
+) -> tuple[Space, Array, Array]:
+    """As `from_record`, for the density of a coordinate of x, or its logarithm."""
+    units, edges = Units(coordinate.origin, abs(coordinate.scale)), pieces.starts[1:]
+    inner = {"name": coordinate.name, "sign": np.sign(coordinate.scale), "origin": 0, "scale": 1}
+    cells = coordinate.in_units(units).inverse(edges).clip(*units.standard(np.array(support)))
+    return from_record(
+        {
+            "description": description,
+            "support": support,
+            **_units_record(units),
+            "lattice": None,
+            "coordinate": None if coordinate.name == "identity" else inner,
+            "link": "log" if log else "identity",
+            "degree": np.inf,
+            "of_v": [part_record(pieces)],
+            "of_x": [],
+            "hints": {"cells": np.unique(cells), "edges": edges, "joints": [], "noise": 1e-13},
+        }
+    )

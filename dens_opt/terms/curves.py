@@ -15,12 +15,21 @@ from ..grid.model import Facts, Model
 from ..grid.peaks import peaks
 from ..grid.requirement import Requirement, Rows
 from ..grid.space import Space
-from ..inputs import primed, show
+from ..inputs import primed
 from ..program.expression import Expression, constant
 from .functional import Functional, checked_bounds, is_open, show_bounds
 from .imposing import Limit, everywhere
 from .moments import Probability
-from .term import Constraint, Regional, refuse_truth, require_overlap, require_smoothness
+from .term import (
+    ANY_DIMENSION,
+    Constraint,
+    Regional,
+    exactly,
+    refuse_truth,
+    require_meaning,
+    require_overlap,
+    require_smoothness,
+)
 
 RESOLVED = 1e-9  # where a linear basis gives less than this, its logarithm is only noise
 
@@ -49,7 +58,7 @@ class Curve(Regional):
         """What a violation of this bound is relative to."""
         return 1.0
 
-    def at(self, x: float) -> Functional:
+    def at(self, x: Any) -> Functional:
         return Value(self, x)
 
     def between(self, lower: Limit, upper: Limit) -> CurveBound:
@@ -74,6 +83,7 @@ class Curve(Regional):
 class _Derivative(Curve):
     def __init__(self, derivative: int = 0) -> None:
         self.derivative = inputs.whole(derivative, "derivative", 0, 5)
+        self.dimensions = exactly(1) if self.derivative else ANY_DIMENSION
 
     @abstractmethod
     def per_standard(self, space: Space) -> float:
@@ -152,7 +162,7 @@ class Cdf(Curve):
     def excess(self, model: Model, z: Array, bound: Array) -> Rows:
         return Rows(model.cdf(z) - bound)
 
-    def at(self, x: float) -> Functional:
+    def at(self, x: Any) -> Functional:
         return Probability(-np.inf, x)
 
     def formula(self, x: str) -> str:
@@ -162,8 +172,11 @@ class Cdf(Curve):
 class Value(Functional):
     """A curve at one point."""
 
-    def __init__(self, curve: Curve, x: float) -> None:
-        self.curve, self.x = curve, inputs.number(x, f"the point of {curve}")
+    def __init__(self, curve: Curve, x: Any) -> None:
+        name, self.curve = f"the point of {curve}", curve
+        self.x: Any = inputs.points([x], name)[0] if np.ndim(x) else inputs.number(x, name)
+        self.dimensions = exactly(np.size(self.x))
+        require_meaning(curve, np.size(self.x))
 
     def express(self, model: Model) -> Expression:
         z = self._standard(model)
@@ -181,11 +194,8 @@ class Value(Functional):
     def _standard(self, model: Model) -> Array:
         """The point, or no point if it lies outside the support."""
         require_smoothness(self.curve, model.space, self.curve.derivative)
-        lower, upper = model.space.support
-        lattice = model.space.lattice
-        held = lower <= self.x <= upper and (not lattice or lattice.holds(np.array(self.x)))
-        inside = [self.x] if held else []
-        return model.higher_side(model.units.standard(np.array(inside)))
+        x = np.array([self.x])
+        return model.higher_side(model.units.standard(x[model.space.holds(x)]))
 
     def limits(self, support: Interval) -> Interval:
         return (0.0, np.inf) if isinstance(self.curve, Pdf) and not self.curve.derivative else LINE
@@ -194,7 +204,7 @@ class Value(Functional):
         return [self.x]
 
     def __repr__(self) -> str:
-        return self.curve.formula(show(self.x))
+        return self.curve.formula(inputs.show_point(self.x).strip("()"))
 
 
 class CurveBound(Constraint):
@@ -202,6 +212,7 @@ class CurveBound(Constraint):
 
     def __init__(self, curve: Curve, lower: Limit, upper: Limit) -> None:
         self.curve, self.of_logarithm = curve, curve.of_logarithm
+        self.dimensions = curve.dimensions if curve.region == LINE else exactly(1)
         low, high = checked_bounds(
             curve, -np.inf if callable(lower) else lower, np.inf if callable(upper) else upper
         )

@@ -1,6 +1,7 @@
 """How far the density is from one that the user believes in: Wets's "Bayesian" knowledge."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from ..program.integrands import SQRT, SQUARE
 from ..reference import Reference
 from .entropy import Entropy
 from .functional import Functional
+from .term import exactly
 
 METRICS = {
     "l1": "∫ |h - r|",
@@ -30,6 +32,7 @@ METRICS = {
     "wasserstein": "∫ |F - R|",
 }
 DISCRETE = ("l1", "hellinger", "kl", "kolmogorov")
+JOINT = ("hellinger", "kl")
 POLE = 1e14  # a height, in standard units, that only an infinite one reaches
 
 
@@ -45,13 +48,16 @@ class Distance(Functional):
         "kolmogorov", sup |F - R|; "wasserstein", ∫ |F - R|.
     """
 
-    positive = True
+    positive, advice = True, f"use one of {', '.join(JOINT)}"
 
     def __init__(self, reference: Any, metric: str) -> None:
         if metric not in METRICS:
             raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}")
         self.reference, self.metric = Reference(reference, "the reference"), metric
         self._entropy = Entropy(reference)
+        self.dimensions = self.reference.dimensions if metric in JOINT else exactly(1)
+        if self.reference.dimension not in self.dimensions:
+            raise ValueError(f"{self.name} has no meaning in several dimensions: {self.advice}")
 
     def express(self, model: Model) -> Expression:
         discrete, reference = bool(model.space.lattice), self.reference
@@ -72,9 +78,11 @@ class Distance(Functional):
         return self._entropy.domain() if self.metric == "kl" else super().domain()
 
     def requirements(self, space: Space) -> list[Requirement]:
+        if self.metric in JOINT:
+            return []
         some = Measured(space, Grid(space.edges), space.start).normalized()
         value = self.express(some)
-        if self.metric != "kl" and not value.offset[0] < 1e12 * max(value.unit, space.units.scale):
+        if not value.offset[0] < 1e12 * max(value.unit, space.units.scale):
             raise ValueError(
                 f"{self.name} is infinite for every density of this basis, because of the "
                 'reference\'s pole or heavy tail: use "l1", "hellinger" or "kolmogorov"'
@@ -93,7 +101,10 @@ class _Comparison:
 
     def __init__(self, term: Distance, model: Model) -> None:
         self.term, self.model, self.reference = term, model, term.reference
-        self.covered: Interval = tuple(model.units.user(model.edges[[0, -1]]))
+
+    @cached_property
+    def covered(self) -> Interval:
+        return tuple(self.model.units.user(self.model.edges[[0, -1]]))
 
     def l1(self) -> Expression:
         below, above = self._cdf(np.array([self._before_first(), self.covered[1]]))

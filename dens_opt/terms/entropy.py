@@ -11,6 +11,7 @@ from ..program.expression import Expression, constant
 from ..reference import Reference
 from .functional import Functional
 from .moments import Probability
+from .term import ANY_DIMENSION
 
 LOG_OF_ZERO = -1e4  # stands for a prior that is zero, and leaves no mass there
 
@@ -24,18 +25,18 @@ class Entropy(Functional):
 
     def __init__(self, prior: Any = None) -> None:
         self.prior = None if prior is None else Reference(prior, "the prior")
+        self.dimensions = ANY_DIMENSION if self.prior is None else self.prior.dimensions
 
     def express(self, model: Model) -> Expression:
         entropy = model.integral(lambda at: at.entropy()) + np.log(model.height)
         if (prior := self.prior) is None:
             return entropy
 
-        inside = Probability(
-            prior.support[0] - (lattice.spacing / 2 if (lattice := model.space.lattice) else 0),
-            prior.support[1],
-        )
-        if entropy.is_constant and inside.express(model).offset[0] < 1 - 1e-8:
-            return constant(-np.inf)
+        if entropy.is_constant and np.isfinite(prior.support).any():
+            opening = lattice.spacing / 2 if (lattice := model.space.lattice) else 0
+            inside = Probability(np.subtract(prior.support[0], opening), prior.support[1])
+            if inside.express(model).offset[0] < 1 - 1e-8:
+                return constant(-np.inf)
 
         def log_prior(x: Array) -> Array:
             return np.nan_to_num(prior.logpdf(x), neginf=LOG_OF_ZERO)
@@ -46,6 +47,9 @@ class Entropy(Functional):
         if self.prior is None:
             return LINE, None
         return self.prior.support, self.prior.lattice
+
+    def outline(self) -> Array | None:
+        return None if self.prior is None else self.prior.outline()
 
     def landmarks(self, facts: Facts) -> list[float]:
         return [] if self.prior is None else self.prior.quantiles(np.array([0.16, 0.84])).tolist()

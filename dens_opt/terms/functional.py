@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +19,10 @@ from ..grid.statistic import Statistic
 from ..inputs import show
 from ..lattice import Lattice
 from ..program.expression import Expression
-from .term import Constraint, Term, refuse_truth
+from .term import ANY_DIMENSION, Constraint, Term, refuse_truth
 
 Anchors = Callable[["Functional"], float]
+Means = Callable[[int], float]
 
 
 class MomentBound(NamedTuple):
@@ -73,6 +75,12 @@ class Functional(Term):
         does with the mean, asks `anchors` for it.
         """
         return None
+
+    def feature(self, means: Means) -> Callable[[Array], Array] | None:
+        """The same in several dimensions: a function of rows, which may ask for an axis's mean."""
+        axis = self.axis
+        g = None if axis is None else self.statistic(lambda _: means(axis))
+        return g and partial(_of_column, g, axis or 0)
 
     def as_moment(self, lower: float, upper: float, anchors: Anchors) -> list[MomentBound] | None:
         """Bounds on the functional as bounds on expectations, over all distributions."""
@@ -136,6 +144,14 @@ class Functional(Term):
         return self * (1 / inputs.number(divisor, f"the divisor of {self}"))
 
 
+def _of_column(g: Statistic, axis: int, x: Array) -> Array:
+    return g(x[:, axis])
+
+
+def _combined(terms: list[tuple[float, Any]], constant: float, x: Array) -> Array:
+    return sum((weight * g(x) for weight, g in terms), np.full(len(x), constant))
+
+
 def _is_auto(value: Any) -> bool:
     return not isinstance(value, Term) and hasattr(value, "is_open")
 
@@ -149,7 +165,8 @@ class Sum(Functional):
 
     def __init__(self, terms: tuple[tuple[float, Functional], ...], constant: float = 0.0) -> None:
         self.terms = tuple((weight, term) for weight, term in terms if weight)
-        self.constant = constant
+        self.constant, self.dimensions = constant, ANY_DIMENSION
+        self.axis = self.terms[0][1].axis if len(self.terms) == 1 else None
 
     def children(self) -> tuple[Term, ...]:
         return tuple(term for _, term in self.terms)
@@ -176,6 +193,12 @@ class Sum(Functional):
             total += g * weight
         return total
 
+    def feature(self, means: Means) -> Callable[[Array], Array] | None:
+        parts = [(weight, term.feature(means)) for weight, term in self.terms]
+        return (
+            None if any(g is None for _, g in parts) else partial(_combined, parts, self.constant)
+        )
+
     def locate(self, value: float, facts: Facts) -> list[float]:
         if len(self.terms) != 1:
             return []
@@ -183,6 +206,7 @@ class Sum(Functional):
 
     def __repr__(self) -> str:
         named = [(weight, str(term)) for weight, term in self.terms]
+        named = [(-w, name[1:]) if name.startswith("-") else (w, name) for w, name in named]
         return inputs.show_sum(named + [(self.constant, "")] * bool(self.constant))
 
 
@@ -196,7 +220,9 @@ def weight_in(functional: Functional, term: Term) -> float:
 
 def checked_functional(functional: Any) -> Functional:
     if not isinstance(functional, Functional):
-        raise TypeError(f"a functional such as Mean() or Pdf().at(0) is needed, not {functional!r}")
+        raise TypeError(
+            f"this needs a functional such as Mean() or Pdf().at(0), not {functional!r}"
+        )
     return functional
 
 
@@ -205,6 +231,7 @@ class Bound(Constraint):
 
     def __init__(self, functional: Functional, lower: Any = -np.inf, upper: Any = np.inf) -> None:
         self.functional, self.bounds = functional, (self,)
+        self.axis, self.dimensions = functional.axis, ANY_DIMENSION
         self.lower, self.upper = checked_bounds(functional, lower, upper)
 
     __bool__ = refuse_truth

@@ -19,6 +19,7 @@ from ..grid.space import Space
 from ..lattice import Lattice
 from ..program.expression import apply, constant
 from ..program.integrands import EXP
+from .joint_imposing import everywhere_jointly
 from .term import Term, require_smoothness
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ def everywhere(
     owner: Term, curve: Curve, region: Interval, limit: Limit, sign: int, space: Space
 ) -> list[Requirement]:
     """sign · (curve - limit) ≤ 0 on the region."""
+    if space.dimension > 1:
+        return everywhere_jointly(owner, curve, region, limit, sign, space)
     order = curve.derivative
     lower, upper = space.within(region)
     if (

@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Interval
+from ..arrays import LINE, Array, Interval
 from ..grid.model import Model
-from ..observations import Observations
+from ..lattice import Lattice
+from ..observations import Observations, require_inside
 from ..program.expression import Expression, apply, constant
 from ..program.integrands import LOG
-from ..reference import Reference
+from ..reference import Reference, is_distribution
 from ..sample import Sample
 from .functional import Functional
+from .term import exactly
 
 QUANTILES = (np.arange(200) + 0.5) / 200  # that stand for a density when a basis is placed
 
@@ -27,19 +29,26 @@ class LogLikelihood(Functional):
 
     def __init__(self, data: Any, weights: Any = None) -> None:
         self.sample = data if isinstance(data, Sample) else None
-        self.truth = (
-            Reference(data, "the data") if callable(getattr(data, "support", None)) else None
-        )
+        self.truth = Reference(data, "the data") if is_distribution(data) else None
         if (self.sample or self.truth) and weights is not None:
             raise ValueError("weights go with plain observations, or into the Sample")
         self.observations = self.sample.exact if self.sample else None
         if not self.sample and not self.truth:
             self.observations = Observations(data, weights)
+        if self.sample and self.sample.joint:
+            self.observations, self.sample = self.sample.joint, None
+        source = self.truth or self.observations
+        self.dimensions = exactly(source.dimension if source else 1)
+
+    def domain(self) -> tuple[Interval, Lattice | None]:
+        return LINE, self.truth.lattice if self.truth else None
 
     def data(self) -> Array | None:
         return None if self.observations is None else self.observations.values
 
     def outline(self) -> Array | None:
+        if self.truth and self.truth.dimension > 1:
+            return self.truth.outline()
         if self.truth:
             return np.unique(self.truth.quantiles(QUANTILES))
         return self.sample.endpoints() if self.sample and not self.sample.is_plain else None
@@ -47,7 +56,9 @@ class LogLikelihood(Functional):
     def require_within(self, interval: Interval, name: str) -> None:
         if self.sample:
             self.sample.require_within(interval, name)
-        if self.truth and (beyond := self.truth.mass_outside(interval)) > 1e-9:
+        if self.truth and (outline := self.truth.outline()) is not None:
+            require_inside(outline, interval, name)
+        elif self.truth and (beyond := self.truth.mass_outside(interval)) > 1e-9:
             raise ValueError(
                 f"the data's distribution has mass {beyond:.2g} outside {name}: widen it"
             )

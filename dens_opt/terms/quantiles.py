@@ -22,6 +22,8 @@ class Quantile(Functional):
     or in a sum such as an interquartile range, it is not convex.
     """
 
+    advice = "bound a Probability with axis=, or ask density.marginal(axis)"
+
     def __init__(self, p: float) -> None:
         self.p = inputs.level(p, "the level p of a Quantile")
         # Where the distribution function is flat at p, a hair either way decides the quantile.
@@ -82,6 +84,8 @@ class TailMean(Functional):
     It is the least value of t + E max(X - t, 0) / (1 - p), which the p-quantile attains. It has no
     conic form, so where it binds the status is that of a local search.
     """
+
+    advice = "bound a StopLoss with axis=, or ask density.marginal(axis)"
 
     def __init__(self, p: float) -> None:
         self.p = inputs.level(p, "the level p of a TailMean")

@@ -14,11 +14,13 @@ from ..grid.space import Space
 from ..observations import Observations, require_inside
 from .functional import Functional
 from .moments import MEAN, Expectation
-from .term import MAX_CONSTRAINTS, Constraint, Term
+from .term import ANY_DIMENSION, MAX_CONSTRAINTS, Constraint, Term, exactly
 
 
-class _Moments(Constraint):
+class Moments(Constraint):
     """Each functional lies within its width of its value. The dual is an array."""
+
+    dimensions = ANY_DIMENSION
 
     def __init__(self, functionals: list[Functional], values: Array, tolerance: Any) -> None:
         widths = inputs.vector(tolerance, "tolerance")
@@ -47,15 +49,16 @@ class _Moments(Constraint):
         ]
 
 
-class SampleMoments(_Moments):
+class SampleMoments(Moments):
     """E g(X) equals the sample's mean of g, for each function g. Its dual is an array.
 
     tolerance: how far each may differ, in the units of g; one number, or one for each function.
     """
 
     def __init__(self, x: Any, functions: Any, tolerance: Any = 0) -> None:
-        self.sample = inputs.vector(x, "the sample").copy()
+        self.sample = inputs.points(x, "the sample").copy()
         self.observations = data = Observations(self.sample)
+        self.dimensions = exactly(data.dimension)
         self.functionals = tuple(map(Expectation, _listed(functions, "functions of SampleMoments")))
         means = [data.weights @ _at_sample(each, data.values) for each in self.functionals]
         super().__init__(list(self.functionals), np.array(means), tolerance)
@@ -66,14 +69,17 @@ class SampleMoments(_Moments):
     def landmarks(self, facts: Facts) -> list[float]:
         return np.quantile(self.sample, [0.16, 0.84]).tolist()
 
+    def outline(self) -> Array | None:
+        return self.observations.values if self.sample.ndim > 1 else None
+
     def require_within(self, interval: Interval, name: str) -> None:
         require_inside(self.observations.values, interval, name)
 
     def __repr__(self) -> str:
-        return f"{len(self.bounds)} moments of a sample of {self.sample.size}"
+        return f"{len(self.bounds)} moments of a sample of {len(self.sample)}"
 
 
-class EstimatedMoments(_Moments):
+class EstimatedMoments(Moments):
     """Each functional equals its value, which is an estimate. Its dual is an array.
 
     functionals: expectations, such as `Moment(2)` or `Laplace(0.5)`, or a `Variance()`.
@@ -84,7 +90,9 @@ class EstimatedMoments(_Moments):
     def __init__(self, functionals: Any, values: Any, covariance: Any, tolerance: Any = 0) -> None:
         listed = _listed(functionals, "functionals of EstimatedMoments")
         for each in listed:
-            if not isinstance(each, Functional) or each.statistic(_only_the_mean) is None:
+            if not isinstance(each, Functional) or not (
+                each.statistic(_only_the_mean) or each.feature(float)
+            ):
                 raise TypeError(f"EstimatedMoments takes expectations such as Mean(), not {each!r}")
         values = inputs.vector(values, "values").copy()
         if values.size != len(listed):
@@ -98,6 +106,9 @@ class EstimatedMoments(_Moments):
 
     def landmarks(self, facts: Facts) -> list[float]:
         return [x for bound in self.bounds for x in bound.landmarks(facts)]
+
+    def marks(self, axis: int, facts: Facts) -> list[float]:
+        return [x for bound in self.bounds for x in bound.marks(axis, facts)]
 
     def __repr__(self) -> str:
         return f"{len(self.bounds)} estimated moment{'s' * (len(self.bounds) > 1)}"
@@ -115,7 +126,7 @@ def _at_sample(expectation: Any, x: Array) -> Array:
     if not np.isfinite(values).all():
         raise ValueError(
             f"{inputs.show(expectation.g)} is infinite at the observation "
-            f"{inputs.show(x[~np.isfinite(values)][0])}"
+            f"{inputs.show_point(x[~np.isfinite(values)][0])}"
         )
     return values
 

@@ -11,16 +11,28 @@ from ..grid.measured import Measured
 from ..grid.model import Facts
 from ..grid.requirement import Requirement
 from ..grid.space import Space
-from ..inputs import show, show_interval
+from ..inputs import show, show_interval, variable
 from .curves import Curve, LogPdf, Pdf
 from .imposing import everywhere
-from .term import Constraint, Regional, require_overlap
+from .term import (
+    ANY_DIMENSION,
+    GIVE_AXIS,
+    Constraint,
+    Regional,
+    checked_axis,
+    exactly,
+    require_overlap,
+)
 
 
 class _Sign(Regional, Constraint):
     curve: Curve
     sign: int
     word: str
+    aligned, differentiates, advice = True, True, GIVE_AXIS
+
+    def __init__(self, axis: int | None = None) -> None:
+        self.axis = checked_axis(axis)
 
     def requirements(self, space: Space) -> list[Requirement]:
         require_overlap(self, self.region, space)
@@ -30,7 +42,11 @@ class _Sign(Regional, Constraint):
         return everywhere(self, self.curve, self.region, 0.0, self.sign, space)
 
     def __repr__(self) -> str:
-        return f"h {self.word}{self._where()}"
+        return (
+            f"h {self.word}"
+            + f" in {variable(self.axis).lower()}" * (self.axis is not None)
+            + self._where()
+        )
 
 
 class Increasing(_Sign):
@@ -57,8 +73,8 @@ class Convex(_Sign):
     curve, sign, word = Pdf(2), -1, "convex"
 
     def requirements(self, space: Space) -> list[Requirement]:
-        ends = np.array(space.within(self.region))
-        if space.log or space.lattice or np.isfinite(space.degree) or not space.is_flat_at(ends):
+        cosines = not (space.log or space.lattice or np.isfinite(space.degree))
+        if not (cosines and space.is_flat_at(np.array(space.within(self.region)))):
             return super().requirements(space)
         raise ValueError(
             f"{self.name} means nothing in {space.description}: whole-number cosines have zero "
@@ -73,6 +89,8 @@ class Unimodal(Regional, Constraint):
     mode: a number, an interval (a, b) that holds it, or None. Unless it is a number, branch and
         bound finds the best mode.
     """
+
+    advice = "use LogConcave()"
 
     def __init__(self, mode: Any = None) -> None:
         if mode is None:
@@ -138,19 +156,27 @@ class LogConcave(Unimodal):
 
     It rules out tails heavier than exponential; `Unimodal` does not. In a linear basis two humps
     with a zero between them pass at every single point, so there the mode is searched for too.
+
+    In several dimensions, the Hessian of log h has no positive eigenvalue anywhere.
     """
 
-    of_logarithm = True
+    of_logarithm, differentiates, advice = True, True, "leave out .on"
 
     def __init__(self) -> None:
         super().__init__()
+
+    @property
+    def dimensions(self) -> range:
+        return ANY_DIMENSION if self.region == LINE else exactly(1)
 
     @property
     def is_union(self) -> bool:
         return False
 
     def requirements(self, space: Space) -> list[Requirement]:
-        return super().requirements(space) + everywhere(self, LogPdf(2), self.region, 0.0, 1, space)
+        flanks = [] if self.modes == LINE else super().requirements(space)
+        require_overlap(self, self.region, space)
+        return flanks + everywhere(self, LogPdf(2), self.region, 0.0, 1, space)
 
     def branches(self, model: Measured) -> list[Constraint]:
         return [] if model.space.log else super().branches(model)

@@ -1,5 +1,10 @@
 """Measures of how rough a density is."""
 
+import operator
+from collections.abc import Iterable
+from functools import partial, reduce
+from typing import Any
+
 import numpy as np
 
 from .. import inputs
@@ -12,20 +17,29 @@ from ..inputs import primed
 from ..program.expression import Expression, apply, constant
 from ..program.integrands import ABS, SQUARE
 from .functional import Functional
-from .term import require_smoothness
+from .term import ANY_DIMENSION, require_smoothness
+
+
+def _total(expressions: Iterable[Expression]) -> Expression:
+    return reduce(operator.add, expressions)
 
 
 class FisherInformation(Functional):
     """∫ h'² / h, over the interior of the support: a jump at an end costs nothing.
 
-    Convex in a linear basis. A normal density has 1 / variance.
+    Convex in a linear basis. A normal density has 1 / variance. In several dimensions it is
+    ∫ |∇h|² / h, the trace of the information matrix.
     """
 
-    positive = True
+    positive, differentiates, dimensions = True, True, ANY_DIMENSION
 
     def express(self, model: Model) -> Expression:
         require_smoothness(self, model.space, 1)
-        return model.integral(lambda at: at.fisher()) / model.units.scale**2
+
+        def along(weight: float, parts: Any) -> Expression:
+            return weight * model.integral(lambda at: at.along(parts[0][1]).fisher())
+
+        return _total(along(*each) for each in model.derivatives(1))
 
     def __repr__(self) -> str:
         return "I(h)"
@@ -37,9 +51,12 @@ class Roughness(Functional):
     That of h is convex in a linear basis, that of log h in a log basis. On an unbounded support
     the second is finite only if the tails have no such derivative, so order 2 gives exponential
     tails and order 3 allows normal ones.
+
+    In several dimensions it sums all the partial derivatives of that order, as a thin plate does,
+    and that of log h is taken over the span.
     """
 
-    positive = True
+    positive, differentiates, dimensions = True, True, ANY_DIMENSION
 
     def __init__(self, order: int = 2, log: bool = False) -> None:
         self.order = inputs.whole(order, "the order of a Roughness", 1, 5)
@@ -48,14 +65,21 @@ class Roughness(Functional):
     def express(self, model: Model) -> Expression:
         require_smoothness(self, model.space, self.order)
 
-        def squared(at: Local) -> Expression:
-            return apply(SQUARE, at.logpdf(self.order) if self.log else at.pdf(self.order))
+        integral = model.integral_over_span if self.log else model.integral
 
-        return model.integral(squared) / model.units.scale ** (2 * self.order + 1 - 2 * self.log)
+        def curve(at: Local) -> Expression:
+            return at.logpdf(self.order) if self.log else at.pdf(self.order)
+
+        def squared(parts: Any, at: Local) -> Expression:
+            return apply(SQUARE, _total(share * curve(at.along(way)) for share, way in parts))
+
+        each = (w * integral(partial(squared, parts)) for w, parts in model.derivatives(self.order))
+        return _total(each) * model.height ** (2 * self.log - 1)
 
     def requirements(self, space: Space) -> list[Requirement]:
-        ends = space.edges[[0, -1]][np.isinf(space.domain)]
-        if not self.log or not ends.size or self.order > 2 or space.curved:
+        if not self.log or self.order > 2 or space.curved or space.dimension > 1:
+            return []
+        if not (ends := space.edges[[0, -1]][np.isinf(space.domain)]).size:
             return []
         if self.order == 1:
             raise ValueError(

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..arrays import LINE, Array, Interval, overlap
+from ..arrays import LINE, Array, Box, Interval, overlap
 from ..errors import InfeasibleError
 from ..grid.model import Facts
 from ..inputs import show
@@ -15,11 +15,13 @@ from ..observations import require_inside
 from .curves import Curve
 from .functional import Functional
 from .support import Support
-from .term import MAX_CONSTRAINTS, Constraint, Term
+from .term import ANY_DIMENSION, MAX_CONSTRAINTS, Constraint, Term, dimension_of
 
 
 class Statement(Term):
     """Maximize `objective` subject to `constraints`."""
+
+    dimensions = ANY_DIMENSION
 
     def __init__(
         self, objective: Functional, constraints: Iterable[Constraint] | Constraint
@@ -34,6 +36,7 @@ class Statement(Term):
             raise ValueError(f"{len(listed)} constraints are over the limit of {MAX_CONSTRAINTS}")
         self.objective = objective
         self.constraints = tuple(dict.fromkeys(map(_checked, listed)))
+        self.dimension = dimension_of(self)
         self.require_within(self.support(), "the support")
         if (lattice := self.lattice()) and not (held := lattice.holds(self.data())).all():
             raise ValueError(
@@ -61,7 +64,19 @@ class Statement(Term):
     def _terms(self) -> list[Term]:
         return [term for child in self.children() for term in child.walk()]
 
-    def support(self) -> Interval:
+    def _box(self) -> Box:
+        lower, upper = np.repeat([[-np.inf], [np.inf]], self.dimension, axis=1)
+        for term in self.walk():
+            (a, b), side = term.domain()[0], slice(None) if term.axis is None else term.axis
+            lower[side], upper[side] = np.maximum(lower[side], a), np.minimum(upper[side], b)
+        if (lower >= upper).any():
+            stated = [c for c in self.constraints if c.domain()[0] != LINE]
+            raise InfeasibleError(f"no box is left for the support by {stated}", stated)
+        return tuple(lower.tolist()), tuple(upper.tolist())
+
+    def support(self) -> Box:
+        if self.dimension > 1:
+            return self._box()
         lower, upper = self._stated()
         for constraint in self.constraints:
             lower, upper = constraint.narrowed((lower, upper))
@@ -117,7 +132,9 @@ class Statement(Term):
 
 def _pooled(parts: Iterable[Array | None]) -> Array:
     found = [part for part in parts if part is not None]
-    return reduce(np.union1d, found) if found else np.empty(0)
+    if not found:
+        return np.empty(0)
+    return reduce(np.union1d if found[0].ndim == 1 else lambda a, b: np.vstack([a, b]), found)
 
 
 def _checked(constraint: object) -> Constraint:

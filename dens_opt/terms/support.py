@@ -8,7 +8,7 @@ from .. import inputs
 from ..arrays import LINE, Interval
 from ..inputs import show
 from ..lattice import FUZZ, Lattice
-from .term import Constraint
+from .term import ANY_DIMENSION, Constraint, exactly
 
 MAX_POINTS = 1_000_000
 
@@ -19,12 +19,17 @@ class Support(Constraint):
     `Support(a, b)` is an interval, either end of which may be infinite; the default is the line.
     `Support(a, b, step=s)` is a, a + s, ... (counted from b if a is infinite, and from 0 if both
     are), and `Support(points=[...])` any finite set. These two make the distribution discrete.
+    `Support([a1, a2], [b1, b2])` is a box.
     """
 
+    advice = "give the corners of a box, as in Support([a1, a2], [b1, b2])"
+
     def __init__(
-        self, a: float = -np.inf, b: float = np.inf, step: float | None = None, points: Any = None
+        self, a: Any = -np.inf, b: Any = np.inf, step: float | None = None, points: Any = None
     ) -> None:
-        ends = inputs.interval((a, b), "the Support")
+        ends = inputs.box((a, b), "the Support")
+        if np.ndim(ends[0]) and (step is not None or points is not None):
+            raise ValueError("a discrete Support has no meaning in several dimensions")
         if points is not None and (step is not None or ends != LINE):
             raise ValueError("give a Support either its points, or its ends and step, not both")
         lattice = None
@@ -36,15 +41,21 @@ class Support(Constraint):
             lattice = _evenly_spaced(ends, inputs.number(step, "step"))
         if lattice is not None:
             lower, upper = lattice.point(np.array(lattice.indices(ends))).tolist()
-            ends = lower, max(b, upper) if abs(upper - b) <= FUZZ * lattice.spacing else upper
+            ends = (
+                lower,
+                max(ends[1], upper) if abs(upper - ends[1]) <= FUZZ * lattice.spacing else upper,
+            )
         self.interval, self.lattice = ends, lattice
+        self.dimensions = (
+            ANY_DIMENSION if ends == LINE and not lattice else exactly(np.size(ends[0]))
+        )
 
     def domain(self) -> tuple[Interval, Lattice | None]:
         return self.interval, self.lattice
 
     def __repr__(self) -> str:
         if self.lattice is None:
-            return f"X in {inputs.show_interval(self.interval)}"
+            return f"X in {inputs.show_box(self.interval)}"
         first, last = self.lattice.indices(self.interval)
         if last - first < 7:
             return f"X in {{{', '.join(map(show, self.lattice.points(self.interval)))}}}"

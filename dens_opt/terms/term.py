@@ -5,18 +5,32 @@ from __future__ import annotations
 from abc import ABCMeta, abstractmethod
 from collections.abc import Iterator
 from copy import copy
+from functools import cached_property
+from inspect import Signature, signature
 from typing import Any, NoReturn, Self
 
+import numpy as np
+
 from .. import inputs
-from ..arrays import LINE, Array, Interval, overlap
+from ..arrays import LINE, MAX_DIMENSION, Array, Box, Interval, overlap
 from ..grid.measured import Measured
 from ..grid.model import Facts
 from ..grid.requirement import Requirement
 from ..grid.space import Space
-from ..inputs import show_interval
+from ..inputs import show_box, show_interval
 from ..lattice import Lattice
 
 MAX_CONSTRAINTS = 400
+ANY_DIMENSION = range(1, MAX_DIMENSION + 1)
+GIVE_AXIS = "give it axis="
+
+
+def exactly(dimension: int) -> range:
+    return range(dimension, dimension + 1)
+
+
+def checked_axis(axis: Any) -> Any:
+    return None if axis is None else inputs.whole(axis, "axis", 0, MAX_DIMENSION - 1)
 
 
 class _Frozen(ABCMeta):
@@ -24,6 +38,12 @@ class _Frozen(ABCMeta):
         term = super().__call__(*arguments, **keywords)
         term.__dict__["_frozen"] = True
         return term
+
+    @property
+    def __signature__(cls) -> Signature:
+        """Or help and editors would show that of `__call__`."""
+        own = signature(cls.__init__)  # type: ignore[misc]
+        return own.replace(parameters=list(own.parameters.values())[1:])
 
 
 class Term(metaclass=_Frozen):
@@ -33,6 +53,21 @@ class Term(metaclass=_Frozen):
 
     of_logarithm = False
     """Whether it is simplest in a log basis."""
+    axis: int | None = None
+    """In several dimensions, the coordinate that it speaks of."""
+    aligned = False
+    """Whether a joint basis must run along the axes for it, and may not follow the data's."""
+    differentiates = False
+    """Whether it takes derivatives in x, which a joint basis in other coordinates lacks."""
+    least_cells = 1
+    """That a joint basis needs along each axis to meet it."""
+    advice = ""
+    """What to do instead, where it has no meaning in several dimensions."""
+
+    @cached_property
+    def dimensions(self) -> range:
+        """Those in which it has a meaning."""
+        return exactly(1) if self.axis is None else range(self.axis + 1, MAX_DIMENSION + 1)
 
     @abstractmethod
     def __repr__(self) -> str:
@@ -88,6 +123,14 @@ class Term(metaclass=_Frozen):
     def landmarks(self, facts: Facts) -> list[float]:
         """Values of x that the term names. They place a basis that has no data to go by."""
         return []
+
+    def marks(self, axis: int, facts: Facts) -> list[float]:
+        """In several dimensions, its landmarks along this axis."""
+        return self.landmarks(facts) if axis == self.axis else []
+
+    def side(self, support: Box) -> Interval:
+        """Of the support, along its axis."""
+        return support if not np.ndim(support[0]) else tuple(end[self.axis] for end in support)
 
     def requirements(self, space: Space) -> list[Requirement]:
         """What must hold for the term to be satisfied, or, for a functional, to be finite.
@@ -147,10 +190,12 @@ def refuse_truth(bound: Constraint) -> NoReturn:
 
 
 def require_overlap(term: Term, region: Interval, space: Space) -> None:
-    lower, upper = overlap(region, space.support)
+    if region == LINE:
+        return
+    lower, upper = overlap(region, term.side(space.support))
     if lower > upper or (lower == upper and not space.lattice):
         raise ValueError(
-            f"the range of {term.name} lies outside {show_interval(space.support)}, where the "
+            f"the range of {term.name} lies outside {show_box(space.support)}, where the "
             "density lives"
         )
 
@@ -162,8 +207,25 @@ def require_smoothness(term: Term, space: Space, order: int, shape: bool = False
             f"{term.name} means nothing on a discrete support, which has no derivatives: use a "
             "shape such as Unimodal() or LogConcave(), or a basis with fewer cells"
         )
+    if order and space.curved and space.dimension > 1:
+        raise ValueError(f"in several dimensions {term.name} needs a basis without a coordinate")
     if order > space.degree - space.spare_degrees * (not shape):
         raise ValueError(
             f"{term.name} means nothing in a {space.description}, which is not smooth enough: "
             f"use Spline(degree={order}) or LogSpline(degree={order}), or a higher degree"
         )
+
+
+def dimension_of(whole: Term) -> int:
+    """The least in which all its terms have a meaning."""
+    dimension = max(term.dimensions.start for term in whole.walk())
+    require_meaning(whole, dimension)
+    return dimension
+
+
+def require_meaning(whole: Term, dimension: int) -> None:
+    for term in whole.walk():
+        if dimension not in term.dimensions:
+            advice = f": {term.advice}" * bool(term.advice and term.dimensions == exactly(1))
+            plural = "s" * (dimension > 1)
+            raise ValueError(f"{term.name} has no meaning in {dimension} dimension{plural}{advice}")

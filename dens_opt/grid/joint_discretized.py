@@ -1,0 +1,72 @@
+"""A joint density with unknown coefficients, on a fixed mesh."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import LINE, Array
+from ..errors import ConvergenceError
+from ..observations import Observations
+from ..program.expression import Expression
+from . import quadrature
+from .discretized import Discretized
+from .joint_measured import SEEN
+from .joint_model import JointModel
+from .local import Local
+from .model import Pointwise
+from .volume import Mesh
+
+MAX_ENTRIES = 40_000_000  # of the design matrix
+PRUNED_FROM = 20_000  # nodes
+
+
+class JointDiscretized(JointModel, Discretized):
+    def _first_rule(self) -> tuple[Array, Array]:
+        """Without the nodes at which no density that has come up has any mass."""
+        nodes, weights = self.measure.rule(self.grid.edges)
+        kept = np.full(weights.size, not self.space.log or weights.size < PRUNED_FROM)
+        for seen in [] if kept.all() else [self.coefficients, *self.grid.places.get(SEEN, ())]:
+            masses = np.exp(self.space.on_mesh(seen, nodes)) * weights
+            kept |= ~(masses < 10.0 ** (3 * self.space.dimension - 22) * masses.sum())
+        if np.count_nonzero(kept) * self.space.row_entries > MAX_ENTRIES:
+            raise ConvergenceError(
+                f"{np.count_nonzero(kept):,} nodes are needed to integrate in "
+                f"{self.space.description}, which is over the limit of "
+                f"{MAX_ENTRIES // self.space.row_entries:,}: use fewer cells, smooth functions or, "
+                "for strongly correlated data, a Support that leaves an axis unbounded"
+            )
+        return nodes.points()[kept], weights[kept]
+
+    def _rule(self, limits: Any) -> tuple[Local, Array]:
+        return (self._nodes, self._weights) if limits is LINE else self._in_box(self.edges, limits)
+
+    def integral_over_span(self, integrand: Pointwise) -> Expression:
+        nodes, weights = self.measure.rule(self.space.edges)
+        return integrand(self.at(nodes.points())).total(weights)
+
+    def average(self, data: Observations, integrand: Pointwise) -> Expression:
+        summary = self._summary(data, integrand)
+        if self.space.log:
+            return summary
+        z, weights = summary
+        total = integrand(self.at(z)).total(weights)
+        if len(z) == len(data):
+            return total
+        # What the fewer points miss hardly depends on the coefficients, so the guess tells it.
+        exact = self._summed(data, integrand, self.coefficients)
+        return total + (exact - integrand(self._local(z, self.coefficients)).total(weights)).offset
+
+    @cached_property
+    def _second_rule(self) -> Any:
+        wider = (
+            np.insert(e[[0, -1]] + np.ptp(e) * np.array([-0.3, 0.3]), 1, e) for e in self.edges
+        )
+        edges = Mesh(map(quadrature.restrict, wider, np.transpose(self.space.domain)))
+        return self.measure.rule(edges, [self.measure.lobatto] * len(edges))
+
+    def _second_mass(self, coefficients: Array) -> float:
+        nodes, weights = self._second_rule
+        return float(np.exp(self.space.on_mesh(coefficients, nodes)) @ weights)

@@ -1,0 +1,78 @@
+"""A condition at every point of a box, and the search for the points where it fails."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import maximum_filter
+
+from ..arrays import Array
+from .measured import Measured
+from .peaks import cell_points
+from .requirement import TOLERANCE, Requirement
+from .volume import Mesh
+
+SAMPLES = {2: 9, 3: 5}  # along each axis of a cell
+MOST_PEAKS, MOST_POINTS, ZOOMS = 200, 3000, 12
+
+
+@dataclass(frozen=True, eq=False)
+class JointRequirement(Requirement):
+    """`region` is a mesh, on whose cells the condition is smooth.
+
+    In several dimensions a condition can bind along whole curves, which no few points pin down. So
+    the points keep a margin, and the exchange ends once that covers what happens between them.
+    """
+
+    region: Any = None
+    worst: Callable[[Measured, Array], tuple[Array, Array]] | None = None
+    """At each z, the greatest excess of its rows, and the point (with a direction) that has it."""
+
+    def violations(self, model: Measured, above: float = TOLERANCE) -> tuple[Array, Array]:
+        """If there are any, also the places that have used up half of the margin."""
+        assert self.worst
+        worst, least = self.worst, -self.margin / 2
+        samples = samples_of(self.region, SAMPLES[len(self.region)])
+        z = samples.points()
+        heights, points = worst(model, z)
+        grid = heights.reshape(samples.shape)
+        tops = np.flatnonzero(grid >= maximum_filter(grid, 3, mode="nearest"))
+        tops = tops[np.argsort(-heights[tops])[:MOST_PEAKS]]
+        steps = Mesh(np.gradient(each) for each in samples).points()[tops]
+        places = maximize(lambda z: worst(model, z)[0], z[tops], steps, self.region, ZOOMS)
+        peaks, at_peaks = worst(model, places)
+        if not peaks.max() > above:
+            return points[:0], heights[:0]
+        others = np.flatnonzero(heights > least)
+        others = others[:: 1 + others.size // MOST_PEAKS]
+        near = peaks > least
+        return np.vstack([at_peaks[near], points[others]]), np.append(peaks[near], heights[others])
+
+    def exchange(
+        self, points: Array, lasting: Array, binding: Array, places: Array, heights: Array
+    ) -> tuple[Array, Array]:
+        recent = np.arange(len(points)) >= len(points) - MOST_POINTS
+        kept = recent | binding | (np.arange(len(points)) < len(lasting))
+        return np.vstack([points[kept], places]), lasting
+
+
+def samples_of(edges: Mesh, count: int, both_sides: bool = False) -> Mesh:
+    """So many along each cell. On `both_sides` of an edge, if the function jumps there."""
+    inner = slice(None if both_sides else -1)
+    return Mesh(np.union1d(cell_points(each, count)[:, inner], each[-1]) for each in edges)
+
+
+def maximize(f: Callable[[Array], Array], z: Array, steps: Array, edges: Mesh, zooms: int) -> Array:
+    """From each row, a pattern search within the mesh. It needs no slopes, so kinks are no bar."""
+    pattern = np.array(list(product((0, -1, 1), repeat=z.shape[1])))
+    lower, upper = np.array([each[[0, -1]] for each in edges]).T
+    for _ in range(zooms):
+        steps = steps * 0.55
+        trials = (z[:, None] + steps[:, None] * pattern).clip(lower, upper)
+        best = f(trials.reshape(-1, z.shape[1])).reshape(trials.shape[:2]).argmax(axis=1)
+        z = trials[np.arange(len(z)), best]
+    return z

@@ -1,0 +1,119 @@
+"""`estimate` and `maxent` in several dimensions: the bases that they choose."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..bases.basis import Basis, Setting
+from ..bases.joint_features import JointFeatureSpace
+from ..bases.spline import LogSpline
+from ..errors import ConvergenceError, UnboundedError
+from ..grid.space import Space
+from ..inputs import show_box
+from ..pilot.joint import Smoothing, joint_pilot
+from ..problem import Problem
+from ..results.fit import Fit
+from ..searches.joint_setting import joint_setting_of
+from ..terms.dependence import Marginal
+from ..terms.entropy import Entropy
+from ..terms.likelihood import LogLikelihood
+from ..terms.moments import Mean, Probability, StopLoss
+from ..terms.statement import Statement
+from ..terms.term import Constraint
+
+CELLS = {2: (6, 10), 3: (3, 4)}  # of the splines that `maxent` compares
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Placed(Basis):
+    """A basis that a recipe has already laid out."""
+
+    placed: Any
+
+    def space(self, setting: Setting) -> Space:
+        return self.joint_space(setting)
+
+    def joint_space(self, setting: Any) -> Space:
+        if setting.support != self.placed.support:
+            raise ValueError(f"{self} was chosen for the Support {show_box(self.placed.support)}")
+        return self.placed
+
+    def __repr__(self) -> str:
+        return self.placed.description
+
+
+def joint_estimate(likelihood: LogLikelihood, statement: Statement) -> tuple[Fit, Smoothing]:
+    assert likelihood.observations
+    plain = any(term.differentiates for term in statement.walk())
+    pilot = joint_pilot(likelihood.observations, joint_setting_of(statement), plain)
+    space = pilot.space
+    nodes, weights = space.units.rule(space.first_cells())
+    logs = space.on_mesh(pilot.coefficients, nodes) + np.log(weights)
+    kept = logs > logs.max() - 25
+    stand_in = LogLikelihood(
+        space.units.inside(nodes.points()[kept]), np.exp(logs[kept] - logs.max())
+    )
+    space.start = _allowed(space, pilot.coefficients)
+    return Problem(Placed(space), stand_in, statement.constraints).solve(), pilot
+
+
+def _allowed(space: Any, coefficients: Array) -> Array:
+    """As far from the space's own start towards these as its restrictions let it go."""
+    room = space.restriction_limits - space.restrictions @ space.start
+    needed = space.restrictions @ (coefficients - space.start)
+    share = np.min(0.98 * room / needed, where=needed > room, initial=1)
+    return space.start + share * (coefficients - space.start)
+
+
+def joint_maxent(statement: Statement) -> Fit:
+    """Exact, in the exponential family of the constrained functions, if the rest then holds."""
+    others = [c for c in statement.beyond_support() if not _is_moment(c)]
+    try:
+        exact = _exact(
+            Statement(statement.objective, [c for c in statement.constraints if c not in others])
+        )
+    except (UnboundedError, ConvergenceError):
+        if not others:
+            raise
+    else:
+        if all(exact.density._satisfies(constraint) for constraint in others):
+            return exact._idling(
+                Problem(exact.problem.basis, statement.objective, statement.constraints)
+            )
+    coarse, fine = (
+        Problem(LogSpline(cells=cells), statement.objective, statement.constraints).solve()
+        for cells in CELLS[statement.dimension]
+    )
+    return replace(fine, gap=fine.gap + abs(fine.value - coarse.value))
+
+
+def _is_moment(constraint: Constraint) -> bool:
+    return bool(constraint.bounds) and all(b.functional.feature(float) for b in constraint.bounds)
+
+
+def _exact(statement: Statement) -> Fit:
+    """A stationary point within the family has the form of the maximum, so it is the maximum."""
+    entropy, terms, known = (
+        statement.objective,
+        list(statement.walk()),
+        dict(statement.facts().means),
+    )
+    assert isinstance(entropy, Entropy)
+    setting = joint_setting_of(statement)
+    asked: dict[int, float] = {}
+
+    def mean(axis: int) -> float:
+        return known[axis] if axis in known else asked.setdefault(axis, setting.mean[axis])
+
+    functionals = [b.functional for constraint in statement.constraints for b in constraint.bounds]
+    features: list[Any] = [each.feature(mean) for each in functionals]
+    features += [(Mean(axis) - centre).feature(mean) for axis, centre in list(asked.items())]
+    bases: list[Callable[[Array], Array]] = [t.logpdf for t in terms if isinstance(t, Marginal)]
+    bases = [entropy.prior.logpdf] if entropy.prior else bases
+    kinks = any(isinstance(term, Probability | StopLoss) for term in terms)
+    space = JointFeatureSpace(features, bases, replace(setting, aligned=kinks))
+    fit = Problem(Placed(space), entropy, statement.constraints).solve()
+    return replace(fit, status="locally_optimal" if asked else "optimal")

@@ -76,8 +76,8 @@ class JointFeatureSpace(JointSpace):
                 return start
         raise UnboundedError(
             f"no member of the {self.description} with finite mass was found, so the mass can "
-            "spread without limit: bound a moment such as Variance(axis=k) on each open axis, or state a "
-            "finite Support"
+            "spread without limit: bound a moment such as Variance(axis=k) on each open axis, or "
+            "state a finite Support"
         )
 
     def _raw(self, z: Array) -> Array:

@@ -20,7 +20,7 @@ from .model import Pointwise
 from .volume import Mesh
 
 MAX_ENTRIES = 40_000_000  # of the design matrix
-PRUNED_FROM = 20_000  # nodes
+PRUNED_FROM, MAX_NODES = 20_000, 400_000
 
 
 class JointDiscretized(JointModel, Discretized):
@@ -30,12 +30,12 @@ class JointDiscretized(JointModel, Discretized):
         kept = np.full(weights.size, not self.space.log or weights.size < PRUNED_FROM)
         for seen in [] if kept.all() else [self.coefficients, *self.grid.places.get(SEEN, ())]:
             masses = np.exp(self.space.on_mesh(seen, nodes)) * weights
-            kept |= ~(masses < 10.0 ** (3 * self.space.dimension - 22) * masses.sum())
-        if np.count_nonzero(kept) * self.space.row_entries > MAX_ENTRIES:
+            kept |= ~(masses < 1e-16 * masses.sum())
+        if np.count_nonzero(kept) > (most := min(MAX_ENTRIES // self.space.row_entries, MAX_NODES)):
             raise ConvergenceError(
                 f"{np.count_nonzero(kept):,} nodes are needed to integrate in "
                 f"{self.space.description}, which is over the limit of "
-                f"{MAX_ENTRIES // self.space.row_entries:,}: use fewer cells, smooth functions or, "
+                f"{most:,}: use fewer cells, smooth functions or, "
                 "for strongly correlated data, a Support that leaves an axis unbounded"
             )
         return nodes.points()[kept], weights[kept]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import maximum_filter
+from scipy.ndimage import correlate1d, maximum_filter1d
 
 from ..arrays import Array
 from .measured import Measured
@@ -16,8 +17,8 @@ from .peaks import cell_points
 from .requirement import TOLERANCE, Requirement
 from .volume import Mesh
 
-SAMPLES = {2: 9, 3: 5}  # along each axis of a cell
-MOST_PEAKS, MOST_POINTS, ZOOMS = 200, 3000, 12
+SAMPLES = {2: 96, 3: 32}  # along each axis
+MOST_PEAKS, MOST_POINTS, ZOOMS = 300, 3000, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,21 +37,31 @@ class JointRequirement(Requirement):
         """If there are any, also the places that have used up half of the margin."""
         assert self.worst
         worst, least = self.worst, -self.margin / 2
-        samples = samples_of(self.region, SAMPLES[len(self.region)])
+        samples = self._samples
         z = samples.points()
         heights, points = worst(model, z)
-        grid = heights.reshape(samples.shape)
-        tops = np.flatnonzero(grid >= maximum_filter(grid, 3, mode="nearest"))
-        tops = tops[np.argsort(-heights[tops])[:MOST_PEAKS]]
+        tops = _crests(heights.reshape(samples.shape), least)
         steps = Mesh(np.gradient(each) for each in samples).points()[tops]
         places = maximize(lambda z: worst(model, z)[0], z[tops], steps, self.region, ZOOMS)
         peaks, at_peaks = worst(model, places)
         if not peaks.max() > above:
             return points[:0], heights[:0]
         others = np.flatnonzero(heights > least)
-        others = others[:: 1 + others.size // MOST_PEAKS]
-        near = peaks > least
+        others = others[:: 1 + 3 * others.size // MOST_PEAKS]
+        near = np.argsort(-peaks)[: np.count_nonzero(peaks > least)]
+        # Searches that end at the same peak would add the same row.
+        near = near[
+            np.unique((places[near] / steps.min(axis=0) * 8).round(), axis=0, return_index=True)[1]
+        ]
         return np.vstack([at_peaks[near], points[others]]), np.append(peaks[near], heights[others])
+
+    @cached_property
+    def _samples(self) -> Mesh:
+        count = SAMPLES[len(self.region)]
+        return Mesh(
+            samples_of(Mesh([each]), max(count // (each.size - 1), 4) + 1)[0]
+            for each in self.region
+        )
 
     def exchange(
         self, points: Array, lasting: Array, binding: Array, places: Array, heights: Array
@@ -58,6 +69,23 @@ class JointRequirement(Requirement):
         recent = np.arange(len(points)) >= len(points) - MOST_POINTS
         kept = recent | binding | (np.arange(len(points)) < len(lasting))
         return np.vstack([points[kept], places]), lasting
+
+
+def _crests(heights: Array, least: float) -> Array:
+    """Samples that may hide a height above `least`. A ridge can run between them all its length."""
+    hidden, crest = np.zeros(heights.shape), np.zeros(heights.shape, bool)
+    for axis in range(heights.ndim):
+        crest |= heights >= maximum_filter1d(heights, 3, axis)
+        # A parabola through three samples peaks less than their second difference above them.
+        hidden += (
+            np.abs(np.nan_to_num(correlate1d(heights, [1, -2, 1], axis), posinf=0, neginf=0)) / 4
+        )
+    found = np.flatnonzero(crest & (heights + hidden > least))
+    found = found[np.argsort(-heights.flat[found])]
+    rest = found[MOST_PEAKS // 2 :]
+    return np.union1d(
+        heights.argmax(), np.append(found[: MOST_PEAKS // 2], rest[:: 1 + rest.size // MOST_PEAKS])
+    )
 
 
 def samples_of(edges: Mesh, count: int, both_sides: bool = False) -> Mesh:

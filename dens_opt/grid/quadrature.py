@@ -28,7 +28,7 @@ def gauss(order: int) -> tuple[Array, Array]:
 def lobatto(order: int) -> tuple[Array, Array]:
     """As exact as Gauss, with the opposite error. Its ends see a jump that Gauss would miss."""
     polynomial = legendre.Legendre.basis(order)
-    nodes = np.concatenate([[-1], polynomial.deriv().roots(), [1]])
+    nodes = np.concatenate([[-1], polynomial.deriv().roots().real, [1]])
     weights = 1 / (order * (order + 1) * polynomial(nodes) ** 2)
     return np.clip((nodes + 1) / 2, 1e-11, 1 - 1e-11), weights
 

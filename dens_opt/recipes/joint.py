@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.optimize import LinearConstraint, milp
 
 from ..arrays import Array
 from ..bases.basis import Basis, Setting
 from ..bases.joint_features import JointFeatureSpace
 from ..bases.spline import LogSpline
-from ..errors import ConvergenceError, UnboundedError
+from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..grid.joint_requirement import samples_of
 from ..grid.space import Space
 from ..inputs import show_box
 from ..pilot.joint import Smoothing, joint_pilot
@@ -115,5 +117,27 @@ def _exact(statement: Statement) -> Fit:
     bases = [entropy.prior.logpdf] if entropy.prior else bases
     kinks = any(isinstance(term, Probability | StopLoss) for term in terms)
     space = JointFeatureSpace(features, bases, replace(setting, aligned=kinks))
-    fit = Problem(Placed(space), entropy, statement.constraints).solve()
+    try:
+        fit = Problem(Placed(space), entropy, statement.constraints).solve()
+    except ConvergenceError:
+        if asked or _atoms_can(statement, space, features):
+            raise
+        conflict = statement.beyond_support()
+        raise InfeasibleError(
+            f"no distribution was found that satisfies {' and '.join(map(str, conflict))}",
+            conflict,
+            proven=False,
+        ) from None
     return replace(fit, status="locally_optimal" if asked else "optimal")
+
+
+def _atoms_can(statement: Statement, space: JointFeatureSpace, features: list[Any]) -> bool:
+    """Whether masses on a mesh meet the bounds. In search of what none can, a density collapses."""
+    x = space.units.inside(samples_of(space.first_cells(), 7 - space.dimension).points())
+    bounds = [(b.lower, b.upper) for constraint in statement.constraints for b in constraint.bounds]
+    rows, ends = np.array([np.ones(len(x)), *(g(x) for g in features)]), np.array([(1, 1), *bounds])
+    sizes = np.abs(rows).max(axis=1, keepdims=True) + 1e-300
+    return bool(
+        milp(np.zeros(len(x)), constraints=LinearConstraint(rows / sizes, *(ends / sizes).T)).status
+        != 2
+    )

@@ -81,8 +81,8 @@ class Marginal(Moments):
     """X along this axis has the reference distribution, as far as so many moments can tell.
 
     No finite basis meets a whole marginal. With R its distribution function, R(X) gets the first
-    `terms` moments of a uniform variable; on an unbounded support, X gets its mean and variance
-    too. `maxent` starts from the reference itself, so it is exact for marginals alone.
+    `terms` moments of a uniform variable; if its tails are exponential or lighter, X gets its mean
+    and variance too. `maxent` starts from the reference itself, so it is exact for marginals alone.
 
     reference: a continuous SciPy distribution or a `Density`.
     """
@@ -100,13 +100,12 @@ class Marginal(Moments):
         moments: dict[Functional, float] = {
             Expectation(_Legendre(self.reference, k), axis): 0.0 for k in range(1, self.least_cells)
         }
-        if np.isinf(self.reference.support).any():
+        if _has_light_tail(self.reference):
             mean = float(reference.mean())
             variance = float(
                 reference.moment(2, "central") if hasattr(reference, "icdf") else reference.var()
             )
-            if np.isfinite(variance):
-                moments |= {Mean(axis): mean, Moment(2, mean, axis): variance}
+            moments |= {Mean(axis): mean, Moment(2, mean, axis): variance}
         super().__init__(list(moments), np.array(list(moments.values())), 0)
 
     def domain(self) -> tuple[Interval, Lattice | None]:
@@ -120,6 +119,13 @@ class Marginal(Moments):
 
     def __repr__(self) -> str:
         return f"{variable(self.axis)} has the given marginal"
+
+
+def _has_light_tail(reference: Reference) -> bool:
+    """In an exponential tail, each thousandfold fall takes the same distance."""
+    tails = np.array([1e-3, 1e-6, 1e-9, 1e-12])
+    steps = np.abs(np.diff(reference.quantiles(np.array([tails, 1 - tails])), axis=1))
+    return bool(np.isinf(reference.support).any() and (steps[:, 2] <= 1.3 * steps[:, 0]).all())
 
 
 class _Legendre:

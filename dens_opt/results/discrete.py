@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..lattice import Lattice
+from ..lattice import FUZZ, Lattice
 from .density import Density, elementwise
 
 
@@ -21,7 +21,10 @@ class DiscreteDensity(Density):
         def on_points(x: Array) -> Array:
             finite = np.where(np.isfinite(x), x, lattice.anchor)
             nearest = lattice.point(lattice.nearest(finite))
-            values = density(np.where(lattice.holds(finite) & (x == finite), nearest, np.inf))
+            # An end of the span may miss its point by rounding.
+            inside = np.clip(nearest, *self.support())
+            held = lattice.holds(finite) & (np.abs(inside - nearest) <= FUZZ * lattice.spacing)
+            values = density(np.where(held & (x == finite), inside, np.inf))
             return np.where(np.isnan(x), np.nan, values)
 
         return elementwise(x, on_points)

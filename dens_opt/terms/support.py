@@ -41,10 +41,8 @@ class Support(Constraint):
             lattice = _evenly_spaced(ends, inputs.number(step, "step"))
         if lattice is not None:
             lower, upper = lattice.point(np.array(lattice.indices(ends))).tolist()
-            ends = (
-                lower,
-                max(ends[1], upper) if abs(upper - ends[1]) <= FUZZ * lattice.spacing else upper,
-            )
+            near = abs(upper - ends[1]) <= FUZZ * lattice.spacing
+            ends = lower, max(ends[1], upper) if near else upper
         self.interval, self.lattice = ends, lattice
         self.dimensions = (
             ANY_DIMENSION if ends == LINE and not lattice else exactly(np.size(ends[0]))

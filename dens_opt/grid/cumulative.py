@@ -19,6 +19,12 @@ def reach(space: Space, coefficients: Array, edges: Array) -> Array:
     far = quadrature.with_tails(edges, space.domain)
     if far is edges:
         return edges
+    # A grid that is long on one side has first steps that would leap over the other tail.
+    near, step = quadrature.with_tails(space.edges, space.domain), np.ptp(edges) / 64
+    skipped = (near < edges[0]) & (near > edges[0] - step) | (near > edges[-1]) & (
+        near < edges[-1] + step
+    )
+    far = np.union1d(far, near[skipped])
     alive = ~(space.logpdf(coefficients, far) < UNDERFLOW) | (far > edges[0]) & (far < edges[-1])
     places = np.append(np.flatnonzero(alive), np.searchsorted(far, edges[0]) + 1)
     return far[max(places.min() - 1, 0) : places.max() + 2]

@@ -41,7 +41,12 @@ class Discretized(Model):
         edges = self.grid.edges
         beyond = edges[[0, -1]] + (edges[-1] - edges[0]) * np.array([-1, 1])
         edges = quadrature.restrict(np.insert(beyond, 1, edges), self.space.domain)
-        return self.measure.rule(edges, quadrature.LOBATTO)
+        nodes, weights = self.measure.rule(edges, quadrature.LOBATTO)
+        # Further out, single points show a tail that has stopped falling.
+        far = quadrature.with_tails(self.space.edges, self.space.domain)
+        far = far[(far < edges[0]) | (far > edges[-1])]
+        widths = np.abs(far - far.clip(edges[0], edges[-1])) / 2
+        return np.append(nodes, far), np.append(weights, widths)
 
     def _second_mass(self, coefficients: Array) -> float:
         nodes, weights = self._second_rule

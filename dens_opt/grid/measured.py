@@ -54,7 +54,9 @@ class Measured(Model):
 
     @cached_property
     def _noise(self) -> float:
-        return self.space.noise(self.coefficients)
+        # Users' functions take x, which beside a large offset tells nearby z apart only so well.
+        blur = np.spacing(abs(self.units.origin)) / self.units.scale
+        return self.space.noise(self.coefficients) + float(blur)
 
     def mass(self) -> float:
         return self._total(lambda at: at.pdf(), LINE, self.edges, *self._cells)
@@ -93,9 +95,9 @@ class Measured(Model):
     ) -> float:
         """The sum of the cells. Those that matter to it join the refined grid."""
         sizes = np.abs(cells)
-        matter = np.flatnonzero(~(sizes <= 1e-14 * sizes.sum()))
+        matter = np.flatnonzero(~(sizes < 1e-14 * sizes.sum()))
         if matter.size and not sizes.sum() < 1e-15:
-            self._needed.append(edges[matter[0] : matter[-1] + 2])
+            self._need(edges, matter)
         open_ends = np.isinf(self.space.domain) & np.isinf(limits)
         if not open_ends.any():
             return float(cells.sum())
@@ -163,10 +165,18 @@ class Measured(Model):
         pdf = partial(self.space.pdf, self.coefficients)
         least = max(self.probabilities(limits[0], limits[1]).offset.min(), 1e-280)
         floor = 1e-11 * least / np.ptp(self.edges) + 1e-15 * (not self.space.log)
-        edges, cells = self.measure.adapt(pdf, self.edges, floor=floor, noise=self._noise)
+        # Down the cliff beside an emptying cell, log h is rounded as its coefficients are.
+        noise = self._noise + min(1e-15 * np.abs(self.coefficients).max(), 1e-5) * self.space.log
+        edges, cells = self.measure.adapt(pdf, self.edges, floor=floor, noise=noise)
         matter = np.flatnonzero(~(cells <= 1e-13 * least))
-        self._needed.append(edges[matter[0] : matter[-1] + 2])
+        self._need(edges, matter)
         return edges
+
+    def _need(self, edges: Array, cells: Array) -> None:
+        """These join the grid with all between them and it: one long cell could hide a hump."""
+        known = self.grid.edges
+        lower, upper = min(edges[cells[0]], known[-1]), max(edges[cells[-1] + 1], known[0])
+        self._needed.append(edges[(edges >= lower) & (edges <= upper)])
 
     def affine(self, matrix: Array) -> Expression:
         return Expression(matrix @ self.coefficients)

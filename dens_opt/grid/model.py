@@ -43,6 +43,8 @@ class Facts:
     mean: float | None = None
     center: float | None = None
     """Of symmetry."""
+    near: float = 0.0
+    """Some x that the mass is likely to be near."""
     rising: tuple[Interval, ...] = ()
     falling: tuple[Interval, ...] = ()
     means: tuple[tuple[int, float], ...] = ()

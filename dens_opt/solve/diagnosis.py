@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..arrays import Array
 from ..errors import InfeasibleError, UnboundedError
 from ..grid.models import measured
 from ..inputs import show
@@ -74,7 +73,7 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
             f"{discretization.objective} keeps rising as the mass moves off to infinity: "
             "state a finite Support, or bound a moment such as Variance()"
         )
-    spike = _spike(discretization, last.coefficients)
+    spike = _spike(discretization, history)
     if spike is not None:
         raise UnboundedError(
             f"{discretization.objective} has no maximum in {space.description}: it grows without "
@@ -89,8 +88,9 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
         )
 
 
-def _spike(discretization: Discretization, coefficients: Array) -> float | None:
-    """An observation that has a peak to itself, far narrower than its cell."""
+def _spike(discretization: Discretization, history: list[Solution]) -> float | None:
+    """An observation with a peak to itself, far narrower than its cell and still rising."""
+    coefficients = history[-1].coefficients
     space, data = discretization.space, discretization.statement.data()
     if (
         not space.log
@@ -109,4 +109,7 @@ def _spike(discretization: Discretization, coefficients: Array) -> float | None:
     beside = space.logpdf(coefficients, sides.ravel()).reshape(sides.shape)
     beside[(sides < space.domain[0]) | (sides > space.domain[1])] = -np.inf
     drops = space.logpdf(coefficients, z[alone]) - beside.max(axis=1)
+    for earlier in history[-2:-1]:
+        rises = space.logpdf(coefficients, z[alone]) - space.logpdf(earlier.coefficients, z[alone])
+        drops[rises < 0.3] = 0
     return float(data[alone[drops.argmax()]]) if (drops > 5).any() else None

@@ -22,6 +22,7 @@ from ..terms.curves import Pdf
 from ..terms.functional import Functional
 from ..terms.statement import Statement
 from ..terms.term import Constraint, Term
+from .walls import falling_tails
 
 ROUNDING = 1e-12
 
@@ -128,7 +129,8 @@ class Discretization:
     def covering(self, coefficients: Array) -> Discretization:
         """With a grid whose integrals are right for these coefficients too."""
         model = measured(self.space, self.grid, coefficients)
-        self._measure(model.normalized())
+        if 0 < model.mass() < np.inf:
+            self._measure(model.normalized())
         return replace(self, grid=model.refined())
 
     @cached_property
@@ -148,7 +150,8 @@ class Discretization:
         conditions = list(map(Imposed.condition, self.imposed, self.rows))
         # Subtracting the constant keeps the digits of a small change in a large value.
         objective = (self.value - self.value.offset) / self.value.unit
-        return Program(objective, conditions, self.space.normalize, self.model.resolves)
+        walls = tuple(falling_tails(self.model, self.statement))
+        return Program(objective, conditions, self.space.normalize, self.model.resolves, walls=walls)
 
     def check(self, solution: Solution) -> Check:
         coefficients, imposed, violation = solution.coefficients, list(self.imposed), 0.0
@@ -167,6 +170,8 @@ class Discretization:
                 coefficients = coefficients + 1.02 * heights.max() * self.space.constant
         model = measured(self.space, self.grid, coefficients).normalized()
         coefficients = model.coefficients
+        if not np.isfinite(coefficients).all():  # The mass is infinite.
+            return Check(coefficients, np.nan, np.nan, np.nan, replace(self, grid=model.refined()))
         value, excesses = self._measure(model)
         point = Point(coefficients)
         error = abs(value - point.value(self.value)[0]) / self.value.unit + model.unresolved

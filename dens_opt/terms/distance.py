@@ -112,7 +112,8 @@ class _Comparison:
         return self.model.absolute(self.term, self._difference) + (below + whole - above)
 
     def l2_squared(self) -> Expression:
-        inside = self.model.integral(lambda at: apply(SQUARE, self._difference(at)))
+        limits = tuple(self.model.edges[[0, -1]])
+        inside = self.model.integral(lambda at: apply(SQUARE, self._difference(at)), limits)
         return (inside + self._squares_beyond()) / self.model.height
 
     def l2(self) -> Expression:

@@ -44,7 +44,7 @@ class Expectation(Functional):
     def locate(self, value: float, facts: Facts) -> list[float]:
         """Where g crosses the value, if it does so only once or twice."""
         lower, upper = facts.support
-        anchor = float(np.clip(0, lower, upper))
+        anchor = float(np.clip(facts.near, lower, upper))
         x = anchor + np.concatenate([-SCALES[::-1], SCALES])
         x = x[(x > lower) & (x < upper)]
         crossings = x[1:][np.diff(inputs.call(self.g, x) > value)] if x.size else x
@@ -176,7 +176,7 @@ class Variance(Functional):
 
     def locate(self, value: float, facts: Facts) -> list[float]:
         return _around(
-            float(np.clip(0, *facts.support)) if facts.mean is None else facts.mean, value
+            float(np.clip(facts.near, *facts.support)) if facts.mean is None else facts.mean, value
         )
 
     def __repr__(self) -> str:

@@ -1,6 +1,7 @@
 """An objective with its constraints, checked against each other."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import reduce
 from typing import Any, Self
 
@@ -116,8 +117,15 @@ class Statement(Term):
         return [note for term in self._terms() for note in term.notes(support)]
 
     def all_landmarks(self) -> Array:
-        facts = self.facts()
-        return np.array([x for term in self.walk() for x in term.landmarks(facts)])
+        """Terms that give only a width, such as a variance, are placed by the others."""
+
+        def found(near: float) -> Array:
+            facts = replace(self.facts(), near=near)
+            marks = np.array([x for term in self.walk() for x in term.landmarks(facts)])
+            return marks[~np.isnan(marks)]
+
+        placed = np.append(found(np.nan), self.data()[:1])
+        return found(float(np.median(placed)) if placed.size else 0.0)
 
     def require_within(self, interval: Interval, name: str) -> None:
         for term in self._terms():

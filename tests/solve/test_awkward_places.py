@@ -2,8 +2,13 @@
 
 import numpy as np
 from pytest import approx
+from scipy import stats
 
 import dens_opt as do
+from dens_opt.grid.measured import Measured
+from dens_opt.grid.model import Grid
+from dens_opt.searches.dispatch import nominal_space
+from tests import independent as ind
 
 UNIT = do.Support(0, 1)
 
@@ -20,3 +25,38 @@ def test_a_point_that_the_span_misses_by_rounding_keeps_its_mass():
     known = do.Support(0, 0.3, step=0.1)
     density = do.Problem(do.Fourier(terms=2, span=(0, 0.3)), do.Entropy(), known).solve().density
     assert density.pmf([0, 0.1, 0.2, 0.3]) == approx(0.25)
+
+
+def test_a_grid_that_is_long_on_one_side_does_not_hide_the_other_tail():
+    space = nominal_space(
+        do.LogSpline(), do.Problem(do.LogSpline(), do.LogLikelihood([0, 1, 2]), [])
+    )
+    short, long = space.edges, np.append(space.edges, 4.0 ** np.arange(1, 50))
+    masses = [Measured(space, Grid(edges), space.start).mass() for edges in (short, long)]
+    assert masses[1] == approx(masses[0], rel=1e-9)
+
+
+def test_a_tail_that_must_flatten_does_not_stop_the_steps():
+    x = ind.quantiles(stats.beta(4, 4), 500)
+    fit = solve(do.LogSpline(cells=10, span=(0, 1)), x, do.Probability(-np.inf, -0.3) >= 0.01)
+    assert fit.density.cdf(-0.3) > 0.01 - 1e-8
+    assert fit.value > stats.beta(4, 4).logpdf(x).mean() - 0.02
+
+
+def test_a_variance_alone_does_not_place_the_basis_at_zero():
+    known = [do.Quantile(0.5) == 1e6, do.Variance() <= 1]
+    normal = do.LogLinear([lambda x: x - 1e6, lambda x: (x - 1e6) ** 2])
+    assert do.Problem(normal, do.Entropy(), known).solve().value == approx(stats.norm.entropy())
+
+
+def test_a_peak_under_a_ceiling_is_not_called_unbounded():
+    fit = solve(do.LogSpline(cells=40, span=(0, 1)), [0.47], UNIT, do.Pdf() <= 4.6)
+    assert fit.value == approx(np.log(4.6), abs=1e-6)
+
+
+def test_the_l2_distance_to_a_reference_with_longer_tails_is_finite():
+    density = solve(do.LogLinear([lambda x: x**4]), [-0.1, 0.1]).density
+    wide = stats.norm(0, 0.2)
+    x = np.linspace(-3, 3, 60_001)
+    expected = np.trapezoid((density.pdf(x) - wide.pdf(x)) ** 2, x) ** 0.5
+    assert density.evaluate(do.Distance(wide, "l2")) == approx(expected)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -56,6 +57,8 @@ class Requirement:
     """Which bound it belongs to, of a constraint that has several."""
     margin: float = 0.0
     """By how much it is to hold at its points."""
+    steep: bool = False
+    """Whether it is about derivatives of log h in a linear basis, which are wild near a zero."""
 
     def holds(self, model: Measured) -> bool:
         if self.points.size:
@@ -77,6 +80,9 @@ class Requirement:
             heights = np.abs(relative(self.points)) if self.equality else relative(self.points)
             return self.points[heights > above], heights[heights > above]
         edges = np.union1d(curve_cells(model.space), model.grid.edges)
+        if self.steep:
+            pdf = partial(model.space.pdf, model.coefficients)
+            edges = quadrature.adapt(lambda z: np.log(pdf(z) + 1e-9), edges, noise=1e-6)[0]
         return peaks(relative, quadrature.restrict(edges, self.region), above, TOLERANCE / 1e4)
 
     def exchange(

@@ -151,7 +151,9 @@ class Discretization:
         # Subtracting the constant keeps the digits of a small change in a large value.
         objective = (self.value - self.value.offset) / self.value.unit
         walls = tuple(falling_tails(self.model, self.statement))
-        return Program(objective, conditions, self.space.normalize, self.model.resolves, walls=walls)
+        return Program(
+            objective, conditions, self.space.normalize, self.model.resolves, walls=walls
+        )
 
     def check(self, solution: Solution) -> Check:
         coefficients, imposed, violation = solution.coefficients, list(self.imposed), 0.0

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from operator import is_
 
 import numpy as np
@@ -34,7 +35,8 @@ class _Branch:
 
 def search(first: Discretization, solver: str | None) -> Result:
     """Best bound first, so the first relaxation whose solution satisfies everything is the best."""
-    queue = [_Branch(-np.inf, first.constraints, True)]
+    cases = product(*(constraint.cases(first.space) for constraint in first.constraints))
+    queue = [_Branch(-np.inf, node, True) for node in cases]
     failures: list[tuple[Node, Exception]] = []
     relaxations: routes.Relaxations = {}
     solves = 0

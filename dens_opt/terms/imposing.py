@@ -83,7 +83,8 @@ def everywhere(
     points = cell_points(edges, count)
     if order < space.degree:
         points = np.append(points[:, :-1], points[-1, -1])
-    return [Requirement(rows, points.ravel(), (lower, upper)), *jumps]
+    steep = curve.of_logarithm and order > 1 and not space.log
+    return [Requirement(rows, points.ravel(), (lower, upper), steep=steep), *jumps]
 
 
 def _relieved(rows: Rows, space: Space, z: Array, order: int) -> Rows:

@@ -1,7 +1,7 @@
 """Shapes: the sign of a derivative at every x. The dual of each is a measure."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,10 +9,10 @@ from .. import inputs
 from ..arrays import LINE, Interval, overlap
 from ..grid.measured import Measured
 from ..grid.model import Facts
-from ..grid.requirement import Requirement
+from ..grid.requirement import Requirement, Rows
 from ..grid.space import Space
 from ..inputs import show, show_interval, variable
-from .curves import Curve, LogPdf, Pdf
+from .curves import RESOLVED, Curve, LogPdf, Pdf
 from .imposing import everywhere
 from .term import (
     ANY_DIMENSION,
@@ -133,7 +133,11 @@ class Unimodal(Regional, Constraint):
             return []
         # A step at either end of the range belongs to neither flank, so it counts here.
         hair = 1e-9 * model.units.scale + 4 * np.spacing(abs(model.units.origin))
-        free = overlap((free[0] - hair, free[1] + hair), self.region)
+        free = free[0] - hair, free[1] + hair
+        if lattice := model.space.lattice:  # So does a step between the points on either side.
+            index = np.add(lattice.indices(overlap(self.modes, model.space.support)), [-1, 1])
+            free = tuple(lattice.point(index).tolist())
+        free = overlap(free, self.region)
         falls, rises = (
             [z for r in shape.on(*free)._rows(model.space) for z in r.violations(model)[0]]
             for shape in (Increasing(), Decreasing())
@@ -161,6 +165,10 @@ class LogConcave(Unimodal):
     """
 
     of_logarithm, differentiates, advice = True, True, "leave out .on"
+    alive: Interval = LINE
+    """In a linear basis: the stretch beyond which this branch vanishes, within its range."""
+    positive: tuple[float, ...] = ()
+    """For a broken line: places at which this branch does not vanish."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -174,15 +182,69 @@ class LogConcave(Unimodal):
         return False
 
     def requirements(self, space: Space) -> list[Requirement]:
-        flanks = [] if self.modes == LINE else super().requirements(space)
-        require_overlap(self, self.region, space)
-        return flanks + everywhere(self, LogPdf(2), self.region, 0.0, 1, space)
+        if space.dimension > 1:
+            return everywhere(self, LogPdf(2), LINE, 0.0, 1, space)
+        found = super().requirements(space)
+        for dead in (-np.inf, self.alive[0]), (self.alive[1], np.inf):
+            lower, upper = overlap(overlap(dead, self.region), space.support)
+            if lower == upper and np.isfinite(lower):
+                end = space.units.standard(np.array([lower]))
+                found.append(Requirement(lambda model, z: Rows(model.at(z).pdf()), end, None, True))
+            found += everywhere(self, Pdf(), (lower, upper), 0.0, 1, space) if lower < upper else []
+        # At a zero, log h has no derivative to bound.
+        hair = np.diff(space.edges).min() * space.units.scale / 25
+        bent = self.alive[0] + hair, self.alive[1] - hair
+        if _is_broken_line(space):
+            if not self.positive:
+                return found
+            bent = min(self.positive) - hair, max(self.positive) + hair
+        return found + everywhere(self, LogPdf(2), overlap(bent, self.region), 0.0, 1, space)
+
+    def cases(self, space: Space) -> list[Constraint]:
+        """At an end where every function is flat, the density either peaks or vanishes."""
+        found = [self]
+        if not (space.log or space.lattice or np.isfinite(space.degree)) and self.modes == LINE:
+            for side, end in enumerate(space.support):
+                inside = self.region[0] <= end <= self.region[1]
+                if inside and space.is_flat_at(np.array([space.domain[side]])):
+                    found = [
+                        case
+                        for each in found
+                        for case in (each._ending(side, end), each._peaking(side, end))
+                    ]
+        return list(found)
 
     def branches(self, model: Measured) -> list[Constraint]:
-        return [] if model.space.log else super().branches(model)
+        """A broken line may bend upwards only where it leaves zero."""
+        space = model.space
+        if _is_broken_line(space):
+            bends = everywhere(self, LogPdf(2), self.region, 0.0, 1, space)
+            z = np.concatenate([[], *(each.violations(model)[0] for each in bends)])
+            x = model.units.user(z[space.pdf(model.coefficients, z) > RESOLVED])
+            before = x < min(self.positive, default=np.inf)
+            after = x > max(self.positive, default=np.inf)
+            if before.any() or after.any():
+                place = float(x.max() if after.any() else x.min())
+                ended = [self._ending(side, place) for side in (0, 1)]
+                ended = [each for each in ended if each._has_room()]
+                return [*ended, self._with(positive=(*self.positive, place))]
+        return [] if space.log else super().branches(model)
+
+    def _ending(self, side: int, x: float) -> Self:
+        return self._with(alive=overlap(self.alive, (-np.inf, x) if side else (x, np.inf)))
+
+    def _peaking(self, side: int, x: float) -> Self:
+        return self._with(modes=(x, self.modes[1]) if side else (self.modes[0], x))
+
+    def _has_room(self) -> bool:
+        return all(self.alive[0] < x < self.alive[1] for x in self.positive)
 
     def __repr__(self) -> str:
         return f"h log-concave{self._where()}"
+
+
+def _is_broken_line(space: Space) -> bool:
+    return space.degree == 1 and not (space.log or space.lattice or space.spare_degrees)
 
 
 def _middle(space: Space, lower: float, upper: float) -> float:

@@ -159,6 +159,10 @@ class Constraint(Term):
         """Whether it is a union of convex constraints, of which `requirements` is a relaxation."""
         return False
 
+    def cases(self, space: Space) -> list[Constraint]:
+        """Narrower constraints that together allow all that this one does, to be solved apart."""
+        return [self]
+
     def branches(self, model: Measured) -> list[Constraint]:
         """For a union: nothing if the density satisfies it, and otherwise narrower constraints.
 

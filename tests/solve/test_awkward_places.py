@@ -1,6 +1,7 @@
 """Far tails, large offsets, ends and zeros, where a grid can miss what matters."""
 
 import numpy as np
+import pytest
 from pytest import approx
 from scipy import stats
 
@@ -25,6 +26,12 @@ def test_a_point_that_the_span_misses_by_rounding_keeps_its_mass():
     known = do.Support(0, 0.3, step=0.1)
     density = do.Problem(do.Fourier(terms=2, span=(0, 0.3)), do.Entropy(), known).solve().density
     assert density.pmf([0, 0.1, 0.2, 0.3]) == approx(0.25)
+
+
+def test_a_range_of_modes_round_one_point_allows_no_dip():
+    known = do.Support(0, 2, step=1), do.Unimodal((0.7, 1.3))
+    fit = solve(do.Spline(), [0, 0, 0, 2, 2], *known)
+    assert fit.density.pmf([0, 1, 2]) == approx([0.6, 0.2, 0.2], abs=1e-6)
 
 
 def test_a_grid_that_is_long_on_one_side_does_not_hide_the_other_tail():
@@ -60,3 +67,19 @@ def test_the_l2_distance_to_a_reference_with_longer_tails_is_finite():
     x = np.linspace(-3, 3, 60_001)
     expected = np.trapezoid((density.pdf(x) - wide.pdf(x)) ** 2, x) ** 0.5
     assert density.evaluate(do.Distance(wide, "l2")) == approx(expected)
+
+
+@pytest.mark.parametrize("end", [1, 3])
+def test_a_log_concave_broken_line_may_leave_zero_inside_its_span(end):
+    tent = stats.triang(0.5, 0.25, 0.5)
+    x = ind.quantiles(tent, 100)
+    fit = solve(do.Spline(cells=4 * end, degree=1), x, do.Support(0, end), do.LogConcave())
+    assert fit.value == approx(tent.logpdf(x).mean(), abs=1e-6)
+
+
+@pytest.mark.parametrize("terms", [2, 5])
+def test_log_concave_cosines_vanish_at_their_flat_ends(terms):
+    x = ind.quantiles(stats.cosine(0.5, 0.5 / np.pi), 200)
+    fit = solve(do.Fourier(terms=terms), x, UNIT, do.LogConcave())
+    assert fit.value > np.log(1 - np.cos(2 * np.pi * x)).mean() - 1e-7
+    assert np.diff(fit.density.logpdf(np.linspace(0.01, 0.99, 500)), 2).max() < 1e-8

@@ -23,7 +23,8 @@ class Reference:
             )
         self.support: Box = LINE
         if hasattr(source, "support"):
-            self.support = inputs.box(source.support(), f"the support of {name}")
+            checked = inputs.box if hasattr(source, "dim") else inputs.interval
+            self.support = checked(source.support(), f"the support of {name}")
         self.dimension = getattr(source, "dim", 1)
         inputs.require_dimension(self.dimension, name)
         self.discrete = hasattr(source, "lattice") or (

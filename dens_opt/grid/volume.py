@@ -100,7 +100,7 @@ class Volume:
         return np.column_stack(list(columns)) - self.centre
 
     def standard(self, x: Array) -> Array:
-        return self.offsets(x) @ self._unshear.T
+        return self.offsets(x).clip(-1e150, 1e150) @ self._unshear.T  # whose square is finite
 
     def user(self, z: Array) -> Array:
         y = self._y(z)

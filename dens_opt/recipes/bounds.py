@@ -47,6 +47,8 @@ def bounds(functional: Functional, *constraints: Constraint) -> Bounds:
     `Unimodal`. Both ends err outward.
     """
     statement = Statement(functional, constraints)
+    if statement.dimension > 1:
+        raise ValueError("bounds works in one dimension only: optimize within a basis with Problem")
     greatest = worst_case(statement, 1)
     if not greatest.feasible:
         raise no_distribution(statement)

@@ -37,10 +37,7 @@ class JointDensity(Density):
 
         def logs(x: Array) -> Array:
             held = space.holds(x)
-            # A coordinate is singular on the support's sides, so those are taken just inside.
-            lower, upper = space.units.support
-            inner = x[held].clip(np.nextafter(lower, upper), np.nextafter(upper, lower))
-            z = space.units.standard(inner).clip(-1e150, 1e150)
+            z = space.units.standard(x[held])
             result = np.full(len(x), -np.inf)
             result[held] = space.logpdf(self._coefficients, z) - np.log(space.units.height)
             return result

@@ -87,7 +87,7 @@ class Marginal(Moments):
     reference: a continuous SciPy distribution or a `Density`.
     """
 
-    def __init__(self, reference: Any, axis: int, terms: int = 4) -> None:
+    def __init__(self, reference: Any, axis: int, terms: int = 6) -> None:
         self.reference, self.axis = Reference(reference, "the marginal"), checked_axis(axis)
         if (
             not self.reference.is_distribution
@@ -96,9 +96,9 @@ class Marginal(Moments):
         ):
             raise TypeError("a Marginal must be a continuous distribution of one variable")
         self.dimensions = range(max(self.axis, 1) + 1, MAX_DIMENSION + 1)
-        self.least_cells = inputs.whole(terms, "terms", 1, MAX_TERMS) + 1
+        self.least_cells = inputs.whole(terms, "terms", 1, MAX_TERMS)
         moments: dict[Functional, float] = {
-            Expectation(_Legendre(self.reference, k), axis): 0.0 for k in range(1, self.least_cells)
+            Expectation(_Legendre(self.reference, k), axis): 0.0 for k in range(1, self.least_cells + 1)
         }
         if _has_light_tail(self.reference):
             mean = float(reference.mean())

@@ -32,11 +32,13 @@ class LogLikelihood(Functional):
         self.truth = Reference(data, "the data") if is_distribution(data) else None
         if (self.sample or self.truth) and weights is not None:
             raise ValueError("weights go with plain observations, or into the Sample")
-        self.observations = self.sample.exact if self.sample else None
-        if not self.sample and not self.truth:
-            self.observations = Observations(data, weights)
+        self.observations: Observations | None = None
         if self.sample and self.sample.joint:
             self.observations, self.sample = self.sample.joint, None
+        elif self.sample:
+            self.observations = self.sample.exact
+        elif not self.truth:
+            self.observations = Observations(data, weights)
         source = self.truth or self.observations
         self.dimensions = exactly(source.dimension if source else 1)
 

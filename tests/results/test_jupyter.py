@@ -29,7 +29,7 @@ class Awkward(do.Mean):
         (do.Roughness(), r"\inth^{\prime\prime2}"),
         (do.LogConcave(), r"h\;\text{log-concave}"),
         (do.Probability(1, 2), r"\mathrm{P}(1\ltX\le2)"),
-        (0.5 * do.Entropy(np.exp), r"0.5\cdot{-}\text{KL}(h\,\Vert\;\text{prior})"),
+        (0.5 * do.Entropy(np.exp), r"-0.5\,\text{KL}(h\,\Vert\;\text{prior})"),
         ("Cov(X₁, X₂)", r"\mathrm{Cov}(X_{1},\,X_{2})"),
         ("∂₁h × ∇h", r"\partial_{1}h\times\nablah"),
         ("E X₁²", r"\mathrm{E}\,X_{1}^{2}"),

@@ -54,6 +54,7 @@ def results(problem):
         do.estimate(x, half_line),
         do.maxent(do.Support(1, 6, step=1)).density,
         exponential,
+        do.maxent(do.Support([0, 0], [1, 1])).density,
         exponential.bootstrap(40, rng=0),
         bounds,
         bounds.upper_distribution,
@@ -69,10 +70,6 @@ def listed(owner):
 
 def plain_signature(function):
     """As a user would write it: without self or annotations."""
-    # `__init__` gives a class's own parameters, where its metaclass may define `__call__`.
-    function = function.__init__ if inspect.isclass(function) else function
-    if function is object.__init__:
-        return "()"
     parameters = inspect.signature(function).parameters.values()
     bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
     return str(inspect.Signature(bare)).replace("'", '"')

@@ -19,7 +19,6 @@ _TOKEN = re.compile(
     )
     |(?P<scripts>[{_SUPERSCRIPTS}{_SUBSCRIPTS}]+)
     |(?P<member>\ in\ (?=[\[({{][-\d…]))
-    |(?P<negated>(?<=[0-9])\ -(?={_LETTER}))  # a factor, and a term that starts with a minus
     |(?P<number>[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?)
     |(?P<space>\s+)
     |(?P<symbol>.)""",
@@ -82,8 +81,6 @@ def _translated(token: re.Match[str]) -> str:
             return r"\in"
         case "word":
             return rf"\mathrm{{{text}}}" if text in _OPERATORS else rf"\text{{{text}}}"
-        case "negated":
-            return r"\cdot {-}"
         case "number":
             return _number(*text.split("e"))
         case "space":

@@ -98,7 +98,8 @@ class Marginal(Moments):
         self.dimensions = range(max(self.axis, 1) + 1, MAX_DIMENSION + 1)
         self.least_cells = inputs.whole(terms, "terms", 1, MAX_TERMS)
         moments: dict[Functional, float] = {
-            Expectation(_Legendre(self.reference, k), axis): 0.0 for k in range(1, self.least_cells + 1)
+            Expectation(_Legendre(self.reference, k), axis): 0.0
+            for k in range(1, self.least_cells + 1)
         }
         if _has_light_tail(self.reference):
             mean = float(reference.mean())

@@ -42,8 +42,8 @@ class _Frozen(ABCMeta):
     @property
     def __signature__(cls) -> Signature:
         """Or help and editors would show that of `__call__`."""
-        own = signature(cls.__init__)  # type: ignore[misc]
-        return own.replace(parameters=list(own.parameters.values())[1:])
+        own = list(signature(cls.__init__).parameters.values())[1:]  # type: ignore[misc]
+        return Signature([each for each in own if each.kind is each.POSITIONAL_OR_KEYWORD])
 
 
 class Term(metaclass=_Frozen):

@@ -76,9 +76,9 @@ def test_sections_are_ordinary_densities_that_agree_with_the_pdf(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_draws_follow_the_distribution_function(kind):
     density = fitted(kind).density
-    draws, corners = density.rvs(40_000, rng=0), X[:8]
+    draws, corners = density.rvs(200_000, rng=0), X[:8]
     shares = (draws[:, None] <= corners).all(axis=2).mean(axis=0)
-    assert shares == pytest.approx(density.cdf(corners), abs=0.008)
+    assert shares == pytest.approx(density.cdf(corners), abs=0.005)
     assert density.rvs(rng=1).shape == (2,) and density.rvs((3, 4), rng=1).shape == (3, 4, 2)
 
 

@@ -19,7 +19,8 @@ from .local import Local
 from .model import Pointwise
 from .volume import Mesh
 
-MAX_ENTRIES = 40_000_000  # of the design matrix
+MAX_ENTRIES = 70_000_000  # of the design matrix
+LEFT_OUT = 2e-12  # of the mass
 PRUNED_FROM, MAX_NODES = 20_000, 400_000
 
 
@@ -30,7 +31,8 @@ class JointDiscretized(JointModel, Discretized):
         kept = np.full(weights.size, not self.space.log or weights.size < PRUNED_FROM)
         for seen in [] if kept.all() else [self.coefficients, *self.grid.places.get(SEEN, ())]:
             masses = np.exp(self.space.on_mesh(seen, nodes)) * weights
-            kept |= ~(masses < 1e-16 * masses.sum())
+            ordered = np.sort(masses)
+            kept |= ~(masses < ordered[np.searchsorted(ordered.cumsum(), LEFT_OUT * masses.sum())])
         if np.count_nonzero(kept) > (most := min(MAX_ENTRIES // self.space.row_entries, MAX_NODES)):
             raise ConvergenceError(
                 f"{np.count_nonzero(kept):,} nodes are needed to integrate in "

@@ -22,7 +22,6 @@ from .model import Grid, Pointwise
 from .volume import Mesh
 
 SEEN = "the coefficients that the grid was made for"
-TOLERANCE = {2: 2e-10, 3: 2e-8}  # of the whole, in each slab of cells
 MAX_NODES, MAX_SWEEPS = 2_500_000, 60
 ROUGHEST = 1e-3  # the error that an integrand with a slanting jump may leave
 PROBES = np.array([0.2, 0.5, 1.5, 5, 30, 1e3])  # widths of the mesh, beyond it
@@ -100,7 +99,7 @@ class JointMeasured(JointModel, Measured):
             sizes = np.abs(values)
             if not np.isfinite(whole := sizes.sum()):
                 return edges, float(values.sum())
-            allowed = TOLERANCE[len(edges)] * whole + ROUNDING_SQUARED
+            allowed = self.space.tolerance * whole + ROUNDING_SQUARED
             finer, error = [], 0.0
             for axis, own in enumerate(edges):
                 rules = values, self._values(integrand, edges, axis)

@@ -30,6 +30,11 @@ class JointSpace(Space):
         self.units, self.support, self.dimension = volume, volume.support, volume.dimension
         self.edges, self.middle, self.log, self.curved = edges, middle, log, volume.curved
 
+    @property
+    def tolerance(self) -> float:
+        """Of an integral, in each slab of cells. Splines in three dimensions afford the least."""
+        return 2e-10 if self.dimension < 3 else 2e-7 if np.isfinite(self.degree) else 2e-8
+
     @cached_property
     def measure(self) -> Any:
         return self.units

@@ -7,7 +7,7 @@ objective's. What that still misses between the components tried is added to the
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -46,6 +46,8 @@ class Extreme:
     distribution: Mixture | None = None
     remote: bool = False
     """Whether it leans on the furthest components that were tried."""
+    at: dict[object, float] = field(default_factory=dict)
+    """The unknowns that were searched for, where it was found."""
 
     @property
     def feasible(self) -> bool:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from scipy.optimize import brentq, minimize_scalar
+from scipy.optimize import brentq
 
 from ..arrays import Array, Interval, overlap
 from ..grid.statistic import Statistic
@@ -17,13 +18,15 @@ from ..terms.quantiles import Quantile, TailMean
 from ..terms.statement import Statement
 from .columns import Columns, Extreme, supremum
 from .region import Region
+from .scan import MARGIN, REMOTE, Scan, least
 
-MODE = "mode"
+MODE, PIVOT = "mode", "pivot"
 Values = dict[object, float]  # of the mode and of each anchor
 Solve = Callable[[Statistic, list[MomentBound]], Extreme]
+Task = Callable[[Solve, Values, bool], Extreme]
 
 MAX_SEARCHED = 2
-SEARCH_MARGIN = 1e-6  # relative; more than a search can leave
+MAX_PIVOTS = 8
 
 
 def worst_case(statement: Statement, sign: int, most_searched: int = MAX_SEARCHED) -> Extreme:
@@ -54,14 +57,9 @@ def worst_case(statement: Statement, sign: int, most_searched: int = MAX_SEARCHE
             "under a variance and the quantile under a tail mean: state one of them"
         )
 
-    def at(values: Values, exact: bool) -> Extreme:
-        bounds = [moment for _, moment in moment_bounds(statement, values.__getitem__)]
-        bounds += [m for a in anchors for m in _pinned(a, values[a], region)]
+    unknowns = _Unknowns(statement, region, anchors, known, unknown)
 
-        def solve(g: Statistic, more: list[MomentBound]) -> Extreme:
-            problem = region, g, bounds + more, values.get(MODE)
-            return supremum(*problem) if exact else Columns(*problem, 1e8).solve(exact=False)
-
+    def extreme(solve: Solve, values: Values, exact: bool) -> Extreme:
         if isinstance(functional, Quantile):
             return _quantile(solve, functional.p, way, region, exact)
         if direct and isinstance(functional, TailMean):
@@ -70,27 +68,90 @@ def worst_case(statement: Statement, sign: int, most_searched: int = MAX_SEARCHE
         assert g is not None
         return solve(g * way, [])
 
-    marks = statement.all_landmarks()
-
-    def best(values: Values, left: list[tuple[object, Interval]], exact: bool) -> Extreme:
-        if not left:
-            return at(values, exact)
-        name, (lower, upper) = left[0]
-        if lower == upper:
-            return best(values | {name: lower}, left[1:], exact)
-        return _search(
-            lambda x, exact: best(values | {name: x}, left[1:], exact),
-            _candidates(region, overlap((lower, upper), region.support), marks),
-            region,
-            exact,
-        )
-
-    # With nothing to maximize, any distribution that a rough solve finds is an answer.
-    nothing = isinstance(objective, Sum) and not objective.terms
-    if not (nothing and (found := best(known, unknown, False)).feasible):
-        found = best(known, unknown, True)
+    found = None
+    if isinstance(objective, Sum) and not objective.terms:
+        # With nothing to maximize, any distribution that a rough solve finds is an answer.
+        found = rough if (rough := unknowns.best(extreme, False)).feasible else None
+    elif direct and any(lower < upper for _, (lower, upper) in unknown):
+        found = _by_pivots(unknowns, extreme, functional, way)
+    found = found or unknowns.best(extreme, True)
     certificate = found.certificate and found.certificate * abs(weight) + sign * shift
     return replace(found, value=found.value * abs(weight) + sign * shift, certificate=certificate)
+
+
+class _Unknowns:
+    """The mode and the anchors, which the linear program needs to be given."""
+
+    def __init__(
+        self,
+        statement: Statement,
+        region: Region,
+        anchors: list[Functional],
+        known: Values,
+        ranges: list[tuple[object, Interval]],
+    ) -> None:
+        self.statement, self.region, self.anchors = statement, region, anchors
+        self.known, self.ranges, self.marks = known, ranges, statement.all_landmarks()
+
+    def at(self, task: Task, values: Values, exact: bool) -> Extreme:
+        bounds = [moment for _, moment in moment_bounds(self.statement, values.__getitem__)]
+        bounds += [m for a in self.anchors for m in _pinned(a, values[a], self.region)]
+
+        def solve(g: Statistic, more: list[MomentBound]) -> Extreme:
+            problem = self.region, g, bounds + more, values.get(MODE)
+            return supremum(*problem) if exact else Columns(*problem, 1e8).solve(exact=False)
+
+        found = task(solve, values, exact)
+        return replace(found, at=values | found.at)
+
+    def best(self, task: Task, exact: bool, values: Values | None = None) -> Extreme:
+        """Over those that have no value yet, one within the other."""
+        given = self.known if values is None else values
+        for name, (lower, upper) in self.ranges:
+            if name not in given and lower < upper:
+                limits = overlap((lower, upper), self.region.support)
+                grid = _candidates(self.region, limits, self.marks)
+                solve = partial(self._placed, task, given, name)
+                return Scan(solve, grid, self.region, exact).best()
+            given = {name: lower} | given
+        return self.at(task, given, exact)
+
+    def _placed(self, task: Task, values: Values, name: object, x: float, exact: bool) -> Extreme:
+        return self.best(task, exact, values | {name: x})
+
+
+def _by_pivots(unknowns: _Unknowns, task: Task, functional: Functional, way: int) -> Extreme | None:
+    """A quantile or a tail mean without a search within a search; None if that does not settle.
+
+    At a fixed t, one expectation shows which unknowns beat the best so far, and they give a new t.
+    """
+    region, best = unknowns.region, None
+    pivot = middle = float(np.mean(region.core))
+    tail_mean = isinstance(functional, TailMean)
+
+    def expectation(t: float, solve: Solve, values: Values, exact: bool) -> Extreme:
+        return solve(functional.statistic(lambda _: t) or _beyond(t, way), [])
+
+    for _ in range(MAX_PIVOTS):
+        rival = unknowns.best(partial(expectation, pivot), best is not None)
+        if not rival.at or max(abs(x - middle) for x in rival.at.values()) > REMOTE * region.scale:
+            return None
+        if best is not None and abs(rival.at.get(MODE, np.inf) - pivot) < 1e-6 * region.scale:
+            return None  # An atom at the mode follows t, which then only creeps.
+        found = unknowns.at(task, rival.at, True)
+        if not np.isfinite(found.value):
+            return found if found.value > 0 else None
+        if best is not None and found.value <= best.value + 0.1 * MARGIN * region.scale:
+            # A tail mean's expectation bounds it whatever t is, but may not come down to it.
+            value = rival.value if tail_mean else best.value + MARGIN * region.scale
+            settled = value <= best.value + 10 * MARGIN * region.scale
+            return replace(best, value=value) if settled else None
+        best, pivot = found, found.at.get(PIVOT, way * found.value)
+    return None
+
+
+def _beyond(x: float, way: int) -> Statistic:
+    return Statistic.above(x) if way > 0 else Statistic.above(x) * -1 + 1
 
 
 def _pinned(anchor: Functional, value: float, region: Region) -> list[MomentBound]:
@@ -103,79 +164,12 @@ def _candidates(region: Region, limits: Interval, marks: Array) -> Array:
     return np.unique(np.clip(x, *limits))
 
 
-def _search(
-    solve: Callable[[float, bool], Extreme], grid: Array, region: Region, exact: bool
-) -> Extreme:
-    """Scan with rough solves, then close in on the best few peaks with exact ones."""
-    seen: dict[float, Extreme] = {}
-
-    def score(found: Extreme) -> float:
-        return min(found.value, 1e100) if found.feasible else -1e100 * (1 + found.shortfall)
-
-    def loss(x: float) -> float:
-        if region.lattice and region.modes:
-            x = float(region.lattice.point(region.lattice.nearest(x)))
-        if x not in seen:
-            seen[x] = solve(x, exact)
-        return -score(seen[x])
-
-    near = np.abs(grid - np.mean(region.core)) <= 5 * region.scale
-    rough = [solve(x, False) for x in grid]
-    scores = np.array([score(each) for each in rough])
-    # How much the value varies; unlike its size, that does not grow with an offset of x.
-    variety = (
-        np.ptp(central) if (central := scores[(np.abs(scores) < 1e100) & near]).size else np.inf
-    )
-    padded = np.pad(scores, 1, constant_values=-np.inf)
-    tops = np.flatnonzero((scores > padded[:-2]) & (scores >= padded[2:]))
-    tops = tops[np.argsort(-scores[tops])][: 3 if exact else 1]
-    apart = 1e-3 * region.scale
-
-    def close_in(x: float) -> None:
-        left = grid[max(int(np.searchsorted(grid, x - apart)) - 1, 0)]
-        right = grid[min(int(np.searchsorted(grid, x + apart)), grid.size - 1)]
-        # Measured from the left end, since Brent's tolerance is relative to the argument.
-        options = {"xatol": (right - left) * (1e-7 if exact else 1e-2)}
-        best = (
-            left
-            + minimize_scalar(lambda d: loss(left + d), bounds=(0, right - left), options=options).x
-        )
-        for end in left, right:
-            if exact and abs(best - end) < apart and end not in seen and loss(end) < loss(x):
-                close_in(end)
-
-    for top in tops[scores[tops] >= scores.max() - 0.2 * abs(scores.max())]:
-        level = np.flatnonzero(
-            np.abs(scores - scores[top]) <= 1e-7 * min(abs(scores[top]), variety) + 1e-9
-        )
-        if level.size > 3 and rough[top].feasible:  # A plateau has no peak to find.
-            loss(grid[level[level.size // 2]])
-        elif loss(grid[top]) > -1e100:
-            close_in(grid[top])
-    place = max(seen, key=lambda x: score(seen[x]))
-    found = seen[place]
-    if not found.feasible:
-        return Extreme(-np.inf, found.shortfall)  # Its certificate is for this place alone.
-    if abs(place - np.mean(region.core)) > 1e3 * region.scale and exact:
-        nearer = solve(float(np.mean(region.core) + (place - np.mean(region.core)) / 8), True)
-        still_rising = nearer.feasible and found.value > nearer.value + 0.01 * abs(nearer.value)
-        found = (
-            Extreme(np.inf)
-            if still_rising and found.value > region.scale
-            else replace(found, distribution=None)
-        )
-    spread = max((abs(e.value - found.value) for e in seen.values() if e.feasible), default=0)
-    margin = SEARCH_MARGIN * min(abs(found.value), max(spread, variety))
-    return replace(found, value=found.value + margin) if np.isfinite(found.value) else found
-
-
 def _quantile(solve: Solve, p: float, way: int, region: Region, exact: bool) -> Extreme:
     """The greatest way · quantile: the last t beyond which enough mass can still be put."""
     needed, seen = 1 - p if way > 0 else p, {}
 
     def spare(t: float) -> float:
-        above = Statistic.above(way * t)
-        seen[t] = solve(above if way > 0 else above * -1 + 1, [])
+        seen[t] = solve(_beyond(way * t, way), [])
         return seen[t].value - needed
 
     grid = np.sort(way * region.grid(4, 1e6, 4))
@@ -217,14 +211,8 @@ def _greatest_tail_mean(solve: Solve, functional: TailMean, region: Region, exac
     # The best t is a quantile of the worst distribution, so no more than the greatest quantile.
     upper = quantile.value + 0.05 * region.scale
     lower = max(region.support[0], region.core[0] - (upper - region.core[0]))
-    options = {"xatol": region.scale * (1e-8 if exact else 1e-2)}
-    t = (
-        lower
-        + minimize_scalar(
-            lambda d: bound(lower + d, []).value, bounds=(0, upper - lower), options=options
-        ).x
-    )
-    found = bound(t, [])
+    t = least(lambda t: bound(t, []).value, lower, upper, region.scale * (1e-8 if exact else 1e-2))
+    found = replace(bound(t, []), at={PIVOT: t})
     if not exact:
         return found
     attaining = bound(t, _pinned(functional.quantile, t, region))

@@ -28,10 +28,21 @@ Optimum = Callable[[Functional, Constraints], float]
 
 def feasibility(statement: Statement) -> Extreme | None:
     """Whether any distribution at all satisfies those constraints that can be asked about."""
+    for asked in _stages(statement):
+        found = None
+        with suppress(ValueError, ConvergenceError):
+            # A search within a search is too slow for an explanation, which then does without it.
+            found = worst_case(Statement(NOTHING, [*asked, *_prior_support(statement)]), 1, 1)
+        if found is not None and not found.feasible:
+            break
+    return found
+
+
+def _stages(statement: Statement) -> list[list[Constraint]]:
+    """The constraints that can be asked about; first without an unknown mode, which is slow."""
     taken = [constraint for constraint in statement.constraints if is_taken(constraint)]
-    with suppress(ValueError, ConvergenceError):
-        return worst_case(Statement(NOTHING, [*taken, *_prior_support(statement)]), 1)
-    return None
+    plain = [constraint for constraint in taken if not constraint.is_union]
+    return [plain, taken] if len(plain) < len(taken) else [taken]
 
 
 def _prior_support(statement: Statement) -> list[Constraint]:
@@ -47,13 +58,13 @@ def no_distribution(statement: Statement) -> InfeasibleError:
     ground = [*statement.supports(), *_prior_support(statement)]
 
     def optimum(objective: Functional, constraints: Constraints) -> float:
-        # A search within a search is too slow for an explanation, which then does without it.
         found = worst_case(Statement(objective, [*ground, *constraints]), 1, most_searched=1)
         if not found.feasible:
             raise InfeasibleError("")
         return found.value
 
-    candidates = [c for c in statement.constraints if is_taken(c) and c not in ground]
+    *earlier, candidates = ([c for c in asked if c not in ground] for asked in _stages(statement))
+    candidates = next((asked for asked in earlier if clashes(asked, optimum)), candidates)
     conflict = _minimal(candidates, optimum)
     proof = worst_case(Statement(NOTHING, [*ground, *conflict]), 1)
     lines = [

@@ -1,0 +1,22 @@
+"""Quantiles and tail means over all unimodal distributions, against their closed forms."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import dens_opt as do
+from dens_opt.extremal.worst_case import worst_case
+from dens_opt.terms.statement import Statement
+
+KNOWN = [do.Mean() == 0, do.Variance() == 1, do.Unimodal()]
+
+
+@pytest.mark.parametrize(
+    ("functional", "expected"),
+    [(do.Quantile(0.95), np.sqrt(4 / 0.45 - 1)), (do.TailMean(0.95), np.sqrt(8 / 0.45 - 1))],
+    ids=["quantile", "tail mean"],
+)
+@np.errstate(all="ignore")
+def test_the_greatest_value_errs_outward_by_little(functional, expected):
+    found = worst_case(Statement(functional, KNOWN), 1).value
+    assert found >= expected and found == approx(expected, rel=1e-5)

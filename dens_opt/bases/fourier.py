@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebval
 
 from .. import inputs
 from ..arrays import Array, Interval, Matrix
@@ -12,6 +13,7 @@ from ..grid.space import Space
 from .basis import Basis, Setting, checked_span, default_size, linear_span
 
 MAX_TERMS = 300
+MANY = 16_000  # points, from which a recurrence is worth its few lost digits
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -87,6 +89,12 @@ class CosineSpace(Space):
         )
         fitted = np.linalg.lstsq(self.design(z), bells, rcond=1e-8)[0].T
         return [u + (1e-12 - 2 * min(self.evaluate(u, z).min(), 0)) * self.constant for u in fitted]
+
+    def evaluate(self, coefficients: Array, z: Array, derivative: int = 0) -> Array:
+        """Whole-number cosines are Chebyshev polynomials of the first, which spares the others."""
+        if derivative or z.size < MANY or (self.waves != np.arange(self.waves.size)).any():
+            return super().evaluate(coefficients, z, derivative)
+        return np.asarray(chebval(np.cos(z * self._rates[1]), coefficients))
 
     def design(self, z: Array, derivative: int = 0) -> Matrix:
         wave = np.sin if derivative % 2 else np.cos

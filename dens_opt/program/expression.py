@@ -34,7 +34,8 @@ class Atom:
         affine = not any(argument.parts for argument in self.arguments)
         return self.integrand.curvature if affine else 0
 
-    def is_convex_under(self, weights: Array) -> bool:
+    def is_convex_under(self, weights: Matrix) -> bool:
+        weights = weights.data if sparse.issparse(weights) else weights
         return not weights.any() or bool(self.curvature and (self.curvature * weights >= 0).all())
 
 
@@ -51,7 +52,7 @@ class Expression:
 
     offset: Array
     matrix: Matrix | None = None
-    parts: tuple[tuple[Array, Atom], ...] = ()
+    parts: tuple[tuple[Matrix, Atom], ...] = ()
     unit: float = 1.0
 
     __array_ufunc__ = None
@@ -95,7 +96,9 @@ class Expression:
             return apply(PRODUCT, self, other)
         if isinstance(other, np.ndarray):
             matrix = None if self.matrix is None else scale_rows(other, self.matrix)
-            parts = tuple(((w.T * other).T, atom) for w, atom in self.parts)
+            parts = tuple(
+                (w * other if w.ndim == 1 else scale_rows(other, w), atom) for w, atom in self.parts
+            )
             return Expression(self.offset * other, matrix, parts, self.unit)
         matrix = None if self.matrix is None else self.matrix * other
         parts = tuple((w * other, atom) for w, atom in self.parts)
@@ -119,9 +122,10 @@ class Expression:
     def combine(self, mixing: Matrix) -> Expression:
         """`mixing @ self`."""
         matrix = None if self.matrix is None else mixing @ self.matrix
-        parts = tuple(
-            (dense(mixing) * w if w.ndim == 1 else mixing @ w, atom) for w, atom in self.parts
-        )
+        large = sparse.issparse(mixing) and mixing.shape[0] * mixing.shape[1] > 20_000
+        if self.parts:
+            mixing = sparse.csr_array(mixing) if large else dense(mixing)
+        parts = tuple((_mixed(mixing, w), atom) for w, atom in self.parts)
         return Expression(mixing @ self.offset, matrix, parts, self.unit)
 
     def total(self, weights: Array) -> Expression:
@@ -134,9 +138,16 @@ class Expression:
         return longer + np.append(np.zeros(rows), value)
 
     def cumulative(self) -> Expression:
+        if self.parts:  # One weight for each row, where an integral has one for each node.
+            return apply(IDENTITY, self).combine(np.tri(self.offset.size))
         matrix = None if self.matrix is None else dense(self.matrix).cumsum(axis=0)
-        parts = tuple(((np.diag(w) if w.ndim == 1 else w).cumsum(0), a) for w, a in self.parts)
-        return Expression(self.offset.cumsum(), matrix, parts, self.unit)
+        return Expression(self.offset.cumsum(), matrix, (), self.unit)
+
+
+def _mixed(mixing: Matrix, weights: Matrix) -> Matrix:
+    if weights.ndim == 2:
+        return mixing @ weights
+    return mixing @ sparse.diags_array(weights) if sparse.issparse(mixing) else mixing * weights
 
 
 def constant(values: Any) -> Expression:

@@ -23,6 +23,7 @@ from ..reference import Reference
 CELLS = 12
 DEPENDENT = 4e-15  # the share of a feature, beyond those before it, that is only rounding
 _STENCIL = np.arange(-4.0, 5)
+_INTERPOLATION = np.linalg.inv(np.vander(_STENCIL, increasing=True))
 
 
 class FeatureSpace(Space):
@@ -172,6 +173,6 @@ class FeatureSpace(Space):
         middles, strides = (np.ceil(x / grain) * grain for x in (middles, strides))
         centres, steps = self.units.standard(middles), strides / self.units.scale
         values = g((middles[:, None] + strides[:, None] * _STENCIL).ravel())
-        fitted = polynomial.polyfit(_STENCIL, values.reshape(z.size, -1).T, _STENCIL.size - 1)
+        fitted = _INTERPOLATION @ values.reshape(z.size, -1).T
         slopes = polynomial.polyder(fitted, derivative)
         return polynomial.polyval((z - centres) / steps, slopes, tensor=False) / steps**derivative

@@ -173,7 +173,10 @@ def _steps(
 def _verdict(here: Iterate, multipliers: Array, price: float, progress: float) -> Outcome | None:
     """On a step whose conditions give way: whether to stop."""
     if here.clashes(multipliers):
-        return Outcome.INFEASIBLE
+        # A curved row without a slope lies beyond the grid, where nothing has been shown.
+        rows = np.flatnonzero(here.program.curved & (multipliers[: here.rows.size] != 0))
+        seen = abs(here.jacobian[rows]).sum(axis=1).all()
+        return Outcome.INFEASIBLE if seen else Outcome.STUCK
     if price < MAX_PRICE or progress >= 1e-3 * here.violation:
         return None
     # Only the logarithm of a vanishing density pulls as hard as this price.

@@ -82,3 +82,17 @@ def test_maximum_entropy_widens_a_stretch_that_is_too_short_for_the_moments():
     density = do.maxent(do.Support(0, 60), *known).density
     for alpha in alphas:
         assert ind.expect(density, lambda x, a=alpha: np.exp(-a * x)) == approx((1 + alpha) ** -3)
+
+
+def test_cosines_give_the_same_heights_at_many_points_as_at_few():
+    density = solve(do.Fourier(terms=30), ind.quantiles(stats.beta(2, 3), 300), UNIT).density
+    x = np.linspace(0, 1, 16_384)
+    assert density.pdf(x)[::100] == approx(density.pdf(x[::100]), abs=1e-11)
+
+
+def test_a_probability_beyond_the_grid_is_not_proven_impossible():
+    known = UNIT, do.Probability(0.03, 0.46) >= 0.73, do.Pdf() <= 3.2
+    try:
+        assert solve(do.LogSpline(degree=2), [0.828, 0.8345], *known).density.cdf(0.46) > 0.72
+    except do.InfeasibleError as error:
+        assert not error.proven

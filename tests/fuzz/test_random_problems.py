@@ -1,0 +1,49 @@
+"""A slice of the random problems of benchmarks/reliability.py, and tests of their judge."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import dens_opt as do
+from tests.fuzz import cases
+from tests.fuzz.cases import RIGHT, draw_case
+
+SEEDS = range(4080, 4158)  # a run without a problem that takes many seconds
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_problem_is_solved_or_rightly_refused(seed):
+    verdict, details = draw_case(seed).verdict()
+    assert verdict in RIGHT, details
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+@np.errstate(all="ignore")
+def test_the_constraints_hold_for_the_density_that_they_were_drawn_round(seed):
+    case = draw_case(seed)
+    assert case.gauge.mass == pytest.approx(1, abs=1e-7)
+    assert all(known.miss(case.gauge) < 1e-7 for known in case.known)
+
+
+def test_the_judge_sees_a_wrong_value_a_poor_optimum_and_a_broken_constraint():
+    case = draw_case(4081)
+
+    def misreported(problem):
+        fit = problem.solve()
+        return replace(fit, value=fit.value + 1e-4)
+
+    def flat(problem):
+        return do.Problem(
+            problem.basis,
+            problem.objective,
+            [problem.constraints[0], do.Increasing(), do.Decreasing()],
+        ).solve()
+
+    def unconstrained(problem):
+        return do.Problem(problem.basis, problem.objective, problem.constraints[:1]).solve()
+
+    assert case.verdict()[0] == cases.SOLVED
+    assert "the value is" in case.verdict(misreported)[1]
+    assert "below the floor" in replace(case, known=[]).verdict(flat)[1]
+    assert "is missed by" in case.verdict(unconstrained)[1]

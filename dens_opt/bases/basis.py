@@ -24,6 +24,8 @@ class Setting:
     """Values of x that the constraints name, such as the bound on a mean."""
 
     lattice: Lattice | None = None
+    exact: Array | None = None
+    """The observations alone, where `data` also holds the ends of censored ones."""
 
     def core(self) -> Interval:
         """The data's range or, without data, a stretch that should hold most of the mass."""

@@ -189,7 +189,8 @@ class LogSpline(_Piecewise):
             return y[np.isfinite(y)]
 
         support = tuple(coordinate.forward(np.array(setting.support)).tolist())
-        if data.size and not np.isfinite(coordinate.log_slope(data[[0, -1]])).all():
+        exact = data if setting.exact is None else setting.exact
+        if exact.size and not np.isfinite(coordinate.log_slope(exact[[0, -1]])).all():
             raise ValueError(
                 f"{self} cannot take data on an end of the support, where its coordinate is "
                 'singular: use coordinate="asinh", or Sample.rounded'

@@ -61,7 +61,7 @@ def setting_of(statement: Statement) -> Setting:
     landmarks = statement.all_landmarks() if data.size < 2 else np.empty(0)
     if center is not None:
         data, landmarks = (mirrored(x, center).clip(*support) for x in (data, landmarks))
-    return Setting(support, data, landmarks, statement.lattice())
+    return Setting(support, data, landmarks, statement.lattice(), statement.data())
 
 
 def mirrored(x: Array, center: float) -> Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..arrays import Array
 from ..errors import InfeasibleError, UnboundedError
 from ..grid.models import measured
 from ..inputs import show
@@ -64,7 +65,8 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
     """
     space, last = discretization.space, history[-1]
     earlier = [solution for solution in history if solution.size <= last.size / 300]
-    undiminished = last.size > HUGE and earlier and last.gap > max(earlier[-1].gap / 2, 1e-8)
+    gain = last.gap / max(last.damping, 1)
+    undiminished = last.size > HUGE and earlier and gain > max(earlier[-1].gap / 2, 1e-8)
     model = measured(space, discretization.grid, last.coefficients)
     if model.mass_beyond(1 if undiminished else FAR**4 if space.curved else FAR) > 0.01:
         if discretization.value.is_constant:
@@ -74,18 +76,35 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
             "state a finite Support, or bound a moment such as Variance()"
         )
     spike = _spike(discretization, history)
-    if spike is not None:
+    if spike is not None and not _is_capped(discretization, last.coefficients, spike):
         raise UnboundedError(
             f"{discretization.objective} has no maximum in {space.description}: it grows without "
             f"limit as the density piles up at x = {show(spike)}. Add a smoothness bound such as "
             "FisherInformation() <= c or LogPdf(2).between(-c, c), add a shape such as "
             "Decreasing() or LogConcave(), or use fewer cells"
         )
-    if undiminished and last.gap > 0.1 and space.log and not discretization.statement.data().size:
+    if undiminished and gain > 0.1 and space.log and not discretization.statement.data().size:
         raise UnboundedError(
             f"{discretization.objective} has no maximum in {space.description}: it grows without "
             "limit. Add a smoothness bound such as FisherInformation() <= c"
         )
+
+
+def _is_capped(discretization: Discretization, coefficients: Array, x: float) -> bool:
+    """Whether a bound at every point would stop the density from rising for ever at x."""
+    space = discretization.space
+    z = np.array([space.units.standard(x)])
+    now, taller = (
+        Measured(space, discretization.grid, space.normalize(coefficients, mass))
+        for mass in (1.0, 1e-30)
+    )
+    for each in (imposed.requirement for imposed in discretization.imposed):
+        if each.region and each.region[0] <= z[0] <= each.region[1]:
+            before, after = (each.rows(model, z).excess.offset[0] for model in (now, taller))
+            # A ceiling's row is log h less a constant.
+            if after > 0 and abs(after - before - np.log(1e30)) < 1e-3:
+                return True
+    return False
 
 
 def _spike(discretization: Discretization, history: list[Solution]) -> float | None:

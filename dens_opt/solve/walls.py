@@ -20,11 +20,20 @@ def falling_tails(model: Discretized, statement: Statement) -> Iterator[Expressi
     ends = model.edges[[0, -1]]
     for end, way in zip(ends, (-1, 1), strict=True):
         if np.isinf(space.domain[way > 0]):
-            z = end + way * np.ptp(ends) * np.array([1e6, 4e6])
-            fall = model.at(z).logpdf().total(np.array([1.0, -1.0])) - np.log(4)
-            fall -= _growth(statement, space.units.user(z)) if space.curved else 0
-            if np.isfinite(Point(model.coefficients).value(fall)).all():
-                yield fall
+            far = end + way * np.ptp(ends) * np.array([1e6, 4e6])
+            yield from _fall(model, statement, far)
+            if np.isinf(space.degree):  # Only a spline keeps its own tails from turning.
+                yield from _fall(model, statement, far * 1e8, rounding=1e-11)
+
+
+def _fall(
+    model: Discretized, statement: Statement, z: Array, rounding: float = 0.0
+) -> Iterator[Expression]:
+    fall = model.at(z).logpdf().total(np.array([1.0, -1.0])) - np.log(4)
+    fall -= _growth(statement, model.units.user(z)) if model.space.curved else 0
+    fall -= rounding * abs(fall.matrix).sum()
+    if np.isfinite(Point(model.coefficients).value(fall)).all():
+        yield fall
 
 
 def _growth(statement: Statement, x: Array) -> float:

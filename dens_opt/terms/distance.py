@@ -195,8 +195,11 @@ class _Comparison:
         lower, upper = (
             self.reference.support if self.reference.is_distribution else self.model.space.support
         )
-        marks = np.union1d(self.covered, self.reference.quantiles(np.linspace(0.001, 0.999, 21)))
-        edges = quadrature.with_tails(marks, (-np.inf, np.inf), 24)
+        # The grid may reach so far that tails on its scale would leap over the reference's.
+        own = self.model.units.user(self.model.space.edges[[0, -1]])
+        marks = np.union1d(own, self.reference.quantiles(np.linspace(0.001, 0.999, 21)))
+        stretches = marks, np.union1d(marks, self.covered)
+        edges = np.union1d(*(quadrature.with_tails(x, (-np.inf, np.inf), 24) for x in stretches))
         sides = (lower, min(self.covered[0], upper)), (max(self.covered[1], lower), upper)
         return [part for side in sides if (part := quadrature.restrict(edges, side)).size]
 

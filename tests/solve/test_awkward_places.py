@@ -83,3 +83,35 @@ def test_log_concave_cosines_vanish_at_their_flat_ends(terms):
     fit = solve(do.Fourier(terms=terms), x, UNIT, do.LogConcave())
     assert fit.value > np.log(1 - np.cos(2 * np.pi * x)).mean() - 1e-7
     assert np.diff(fit.density.logpdf(np.linspace(0.01, 0.99, 500)), 2).max() < 1e-8
+
+
+def test_rounded_zeros_suit_a_coordinate_that_is_singular_there():
+    rounded = do.Sample.rounded(ind.quantiles(stats.lognorm(1), 400).round(), 1)
+    fit = solve(do.LogSpline(coordinate="log"), rounded, do.Support(0, np.inf))
+    assert fit.density.cdf(0.5) == approx(stats.lognorm(1).cdf(0.5), abs=0.01)
+
+
+def test_a_normal_class_on_a_half_line_ends_at_the_exponential_for_overdispersed_data():
+    x = ind.quantiles(stats.gamma(0.5), 100)
+    fit = solve(do.LogLinear([lambda x: x, lambda x: x**2]), x, do.Support(0, np.inf))
+    assert fit.value == approx(-np.log(x.mean()) - 1, abs=1e-6)
+
+
+def test_a_spike_that_has_not_reached_its_ceiling_is_not_called_unbounded():
+    x, basis = (
+        np.append(0, ind.quantiles(stats.uniform(0.5, 0.5), 400)),
+        do.LogSpline(cells=8, degree=2, span=(0, 1)),
+    )
+    with pytest.raises(do.UnboundedError):
+        solve(basis, x, UNIT)
+    assert solve(basis, x, UNIT, do.Pdf() <= 100).density.pdf(0) == approx(100)
+
+
+def test_a_long_grid_does_not_hide_the_tail_of_a_reference():
+    density = solve(do.LogLinear([lambda x: x]), [1.0], do.Support(0, np.inf)).density
+    space, reference = density._space, stats.norm()
+    model = Measured(
+        space, Grid(np.append(space.edges, 4.0 ** np.arange(1, 50))), density._coefficients
+    )
+    found = do.Distance(reference, "l2").express(model).offset[0]
+    assert found**2 == approx(0.5 + 0.5 / np.sqrt(np.pi) - 2 * np.exp(0.5) * reference.sf(1))

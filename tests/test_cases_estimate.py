@@ -341,3 +341,19 @@ def test_a_trace_of_a_far_tail_in_the_pilot_does_not_move_the_bulk(truth, seed):
     density = do.estimate(x, do.Support(*truth.support())).density
     assert density.cdf(x.max()) > 0.4
     assert density.cdf(x.min()) < 0.6
+
+
+@pytest.mark.parametrize(
+    ("law", "seed"),
+    [
+        (stats.gamma(0.4), 73),
+        (stats.gamma(0.2), 60),
+        (stats.gamma(0.1), 1),
+        (stats.beta(0.2, 2), 2),
+    ],
+)
+def test_a_steep_pole_at_an_end_is_followed(law, seed):
+    x = law.rvs(300, random_state=np.random.default_rng(seed))
+    fit = do.estimate(x, do.Support(*law.support()))
+    assert stats.kstest(x, fit.density.cdf).statistic < 0.05
+    assert do.distance(fit, law, "hellinger") < 0.1

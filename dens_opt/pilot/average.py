@@ -20,6 +20,7 @@ from .priors import priors
 POLE = 2.0  # what a density must earn before it may be infinite at an end
 COST = {"asinh": 0.5, "log": 0.3, "logit": 1.0, "shifted": 1.0}  # of each coordinate
 CONTENDING = 1e-5  # the share from which a member can win in a resample
+STEEPEST = -0.7  # power at an end; a steeper pole is left to a logarithmic coordinate
 CELLS = 5
 NEAR = 2.0  # ranges of the data, within which an end of the support shapes the density
 
@@ -76,6 +77,7 @@ class Average:
         for family, own in field:
             coefficients, scores = modes(family, family.tally(counts, further), own, best, effort)
             scores[~family.resolves(coefficients)] = -np.inf
+            scores[(coefficients[..., -2:] < STEEPEST).any(axis=-1)] = -np.inf
             scores[(coefficients[..., -2:] < -0.05).any(axis=-1)] -= self._pole
             fits.append((coefficients, scores))
             best = np.maximum(best, scores.max(axis=1))

@@ -20,7 +20,7 @@ RULE = (_NODES + 1) / 2, _WEIGHTS / 2
 # Distances are in standard deviations of the data's coordinate.
 PAD = 1.5  # of the knots beyond the data; from there the log density goes on straight
 TAIL = np.array([0.5, 1.2, 2.5, 5, 9, 16])
-EDGE = 8.0 ** -np.arange(1, 5)  # of a cell at an end of the support, which may hold a singularity
+EDGE = 8.0 ** -np.arange(1, 12)  # of a cell at an end of the support, which may hold a singularity
 
 
 class Tally(NamedTuple):
@@ -74,7 +74,7 @@ class Family:
         self.spline = BSpline.construct_fast(
             np.pad(self.knots, 3, mode="edge"), np.eye(self.knots.size + 2), 3
         )
-        self.edges = self._edges()
+        self.edges = self._edges(y)
         self.nodes, self.weights = quadrature.rule(self.edges, RULE)
         self.borders = self.edges[0] + np.append(0, self.weights.cumsum())
         """Of the stretches of y that the nodes stand for."""
@@ -89,11 +89,13 @@ class Family:
     def x(self, y: Array) -> Array:
         return self.coordinate.inverse(self.middle + self.spread * y)
 
-    def _edges(self) -> Array:
-        knots = self.knots
+    def _edges(self, y: Array) -> Array:
+        """Towards an end they go on past the nearest value, or a pole would escape the mass."""
+        knots, steps = self.knots, np.diff(self.knots).mean() * EDGE
         edges = np.concatenate([knots[0] - TAIL, knots, knots[-1] + TAIL]).clip(*self.range)
         near_ends = [
-            end + np.sign(-end) * np.diff(knots).mean() * EDGE
+            end
+            + np.sign(-end) * steps[: max(np.count_nonzero(steps > np.abs(y - end).min() / 64), 4)]
             for end in self._y(np.array(self.ends))
         ]
         return np.unique(np.concatenate([edges, *near_ends]).clip(*self.range))

@@ -18,6 +18,7 @@ WIGGLES = {3: (0.0, 1.0, 3.0, 10.0, 40.0), 2: (0.0, 1.0, 3.0, 12.0), 1: (0.0, 0.
 LOCAL_WIGGLES, UNEVEN = (1.0, 3.0, 10.0), 10
 ORDER_COST, WIGGLE_COST = {3: 0.0, 2: -0.5, 1: -0.5}, 0.8  # nats
 PINNED = 1e7  # a precision that holds a coefficient at its prior mean
+STIFFEST = 1e12  # precision; on cells short enough for more, rounding would decide the evidence
 
 Prior = tuple[Array, Array, Array, float, float]
 
@@ -52,6 +53,8 @@ def _of_spline(family: Family) -> Iterator[Prior]:
         downhill = int(closed[1]) - int(closed[0])
         mean = polynomials @ [0, downhill * (order == 2), BEND_MEAN * (order == 3)]
         for step, wiggle in enumerate(WIGGLES[order]):
+            if wiggle and np.abs(roughness).max() > STIFFEST * wiggle**2:
+                continue
             if wiggle or order == 3 or closed.any():  # A straight line needs an end to fall from.
                 weight = wiggle**-2 if wiggle else 1e3 * PINNED / np.abs(roughness).max()
                 score = -ORDER_COST[order] - WIGGLE_COST * step

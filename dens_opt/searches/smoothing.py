@@ -55,19 +55,28 @@ class Pilot:
         believed = average.coordinate_shares().get("identity", 0) < 0.5 or evidence.size >= 200
         heavy = believed and _has_long_tail(x, cdf)
         # No power tail is log-concave, or keeps a bound on the bend of its logarithm.
-        heavy &= not any(term.of_logarithm for term in statement.walk()) and not lattice
+        free = not any(term.of_logarithm for term in statement.walk()) and not lattice
+        heavy &= free
         units = average.units
         coordinate = Coordinate("asinh" if heavy else "identity", units.origin, units.scale)
+        if free and statement.facts().center is None and _has_steep_pole(x, cdf, support):
+            name = "logit" if np.isfinite(support).all() else "log"
+            coordinate = Coordinate.fitting(name, support, units.origin, units.scale)
         knots = _knots(coordinate, average, support, evidence.size)
         basis = LogSpline(
-            knots=knots, span=(knots[0], knots[-1]), coordinate=coordinate if heavy else None
+            knots=knots,
+            span=(knots[0], knots[-1]),
+            coordinate=None if coordinate.name == "identity" else coordinate,
         )
         y, tail = coordinate.forward(knots), np.geomspace(1e-9, 1e-3, 7)
         beyond = coordinate.forward(np.interp(np.append(tail, 1 - tail), cdf, x).clip(*support))
+        beyond = beyond[np.isfinite(beyond)]
         # A trace of mass much further out would decide a whole tail of the projection.
         beyond = beyond.clip(y[0] - np.ptp(y), y[-1] + np.ptp(y))
         y, weights = quadrature.rule(np.union1d(y, beyond), RULE)
         nodes = coordinate.inverse(y)
+        off_the_ends = np.isfinite(coordinate.log_slope(nodes))
+        nodes, weights = nodes[off_the_ends], weights[off_the_ends]
         weights *= average.pdf(nodes) / np.exp(coordinate.log_slope(nodes))
         # A trace of weight everywhere keeps every cell's fit finite.
         weights += 1e-10 * weights.max()
@@ -112,11 +121,21 @@ def _has_long_tail(x: Array, cdf: Array) -> bool:
     return bool((steps[:, 2] > 2 * steps[:, 0]).any())
 
 
+def _has_steep_pole(x: Array, cdf: Array, support: Interval) -> bool:
+    """Then a spline in x would need knots over too many decades."""
+    outer, inner = np.abs(np.interp([[0.01, 0.99], [0.3, 0.7]], cdf, x) - support)
+    return bool((outer < 2e-4 * inner).any())
+
+
 def _knots(coordinate: Coordinate, average: Average, support: Interval, size: float) -> Array:
     """Spread by mass, its log odds, distance and bend, so that bulk, tails and valleys get some."""
     (x, cdf), near = average.table, average.near
     tail = min(1e-3, 0.5 / size)
-    lower, upper = np.where(near, support, np.interp([tail, 1 - tail], cdf, x))
+    reached = np.isfinite(coordinate.forward(np.array(support)))
+    within = x[(x > support[0]) & (x < support[1])][[0, -1]]
+    lower, upper = np.where(
+        near & reached, support, np.interp([tail, 1 - tail], cdf, x).clip(*within)
+    )
     inside = (x > lower) & (x < upper)
     y = coordinate.forward(np.concatenate([[lower], x[inside], [upper]]))
     p = np.concatenate([[0], cdf[inside], [1]]).clip(tail, 1 - tail)

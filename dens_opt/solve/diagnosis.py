@@ -95,7 +95,7 @@ def _is_capped(discretization: Discretization, coefficients: Array, x: float) ->
     space = discretization.space
     z = np.array([space.units.standard(x)])
     now, taller = (
-        Measured(space, discretization.grid, space.normalize(coefficients, mass))
+        measured(space, discretization.grid, space.normalize(coefficients, mass))
         for mass in (1.0, 1e-30)
     )
     for each in (imposed.requirement for imposed in discretization.imposed):

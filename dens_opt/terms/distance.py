@@ -8,7 +8,9 @@ import numpy as np
 
 from ..arrays import Array, Interval
 from ..grid import quadrature
+from ..grid.cumulative import LowerTail
 from ..grid.local import Local
+from ..grid.measure import Function
 from ..grid.measured import Measured
 from ..grid.model import Facts, Grid, Model
 from ..grid.peaks import peaks
@@ -163,14 +165,11 @@ class _Comparison:
 
     def _cdf_difference(self, at: Local) -> Expression:
         """From the nearer end, since along a long tail rounding errors would add up."""
-        left = (at.z < self.model.centre) | (not self.reference.is_distribution)
+        left = (at.z < self.model.centre) | (abs(self._cdf(np.array([np.inf]))[0] - 1) > 1e-7)
         masses = self.model.probabilities(
             np.where(left, -np.inf, at.z), np.where(left, at.z, np.inf)
         )
         return (masses - np.where(left, self._cdf(at.x), self._sf(at.x))) * np.where(left, 1, -1)
-
-    def _sf(self, x: Array) -> Array:
-        return self.reference.sf(x) if self.reference.is_distribution else np.zeros(x.size)
 
     def _before_first(self) -> float:
         lattice = self.model.space.lattice
@@ -179,16 +178,25 @@ class _Comparison:
     def _cdf(self, x: Array) -> Array:
         if self.reference.is_distribution:
             return self.reference.cdf(x)
+        return self._beyond_point(x, 1)
+
+    def _sf(self, x: Array) -> Array:
+        return self.reference.sf(x) if self.reference.is_distribution else self._beyond_point(x, -1)
+
+    def _beyond_point(self, x: Array, way: int) -> Array:
+        """A function's mass to the left of x or, with `way` -1, to the right."""
+        model, table = self.model, self._table
+        tail = LowerTail(model.space, model.coefficients, way, *table)
+        return tail.mass(way * model.measure.cut(model.units.standard(x))) * table[2].sum()
+
+    @cached_property
+    def _table(self) -> tuple[Function, Array, Array]:
         model, space = self.model, self.model.space
 
         def density(z: Array) -> Array:
             return self.reference.pdf(model.measure.inside(z)) * model.height
 
-        far = quadrature.with_tails(space.edges, space.domain, 20)
-        spread, edges, masses = model.measure.spread(density, far)
-        z = np.clip(model.measure.cut(model.units.standard(x)), edges[0], edges[-1])
-        cell = np.searchsorted(edges[1:-1], z, "right")
-        return np.append(0, masses.cumsum())[cell] + quadrature.between(spread, edges[cell], z)
+        return model.measure.spread(density, quadrature.with_tails(space.edges, space.domain, 20))
 
     def _beyond(self) -> list[Array]:
         """Cells of x on either side of where h lives."""

@@ -69,3 +69,9 @@ def test_hypographs_are_near_when_a_jump_moves_a_little():
 def test_bad_input_names_its_cause(f, metric, words):
     with pytest.raises(ValueError, match=words):
         do.distance(f, G, metric)
+
+
+def test_a_function_is_compared_along_a_long_tail_as_its_distribution_is():
+    density, law = do.maxent(prior=stats.t(2)).density, stats.t(4)
+    by_function, by_law = (density.evaluate(do.Distance(r, "wasserstein")) for r in (law.pdf, law))
+    assert by_function == pytest.approx(by_law, rel=1e-5)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import stats
 
 import dens_opt as do
 from tests.examples import solved
@@ -108,3 +109,8 @@ def test_a_bad_value_is_named(make, message):
 def test_a_bad_type_is_named(make, message):
     with pytest.raises(TypeError, match=message):
         make()
+
+
+def test_a_discrete_distribution_as_data_makes_the_fit_discrete():
+    fit = do.Problem(do.LogSpline(), do.LogLikelihood(stats.poisson(3))).solve()
+    assert fit.density.pmf([0, 3]) == pytest.approx(stats.poisson(3).pmf([0, 3]), rel=1e-2)

@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 export OPENBLAS_NUM_THREADS := 1
 export OMP_NUM_THREADS := 1
 
-.PHONY: demo test bench lint notebooks
+.PHONY: demo test bench simulations lint notebooks
 
 demo: $(VENV)/.plot
 	$(BIN)/python notebooks/quickstart.py
@@ -14,10 +14,11 @@ demo: $(VENV)/.plot
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -n 2
 
-bench: $(VENV)/.bench
-	for script in $(filter-out %/r.py %/timing.py %/truths.py,$(wildcard benchmarks/*.py)); do \
-		$(BIN)/python $$script || exit 1; \
-	done
+# Speed and memory take minutes; accuracy, coverage and reliability take hours.
+bench: SCRIPTS = calls core maxent classical speed resampling joint
+simulations: SCRIPTS = accuracy wets intervals reliability
+bench simulations: $(VENV)/.bench $(VENV)/.dev
+	for script in $(SCRIPTS); do $(BIN)/python benchmarks/$$script.py || exit 1; done
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import inputs
-from .arrays import LINE, MAX_DIMENSION, Array, Box, Interval
+from .arrays import LINE, MAX_DIMENSION, Array, Box, Interval, overlap
 from .lattice import Lattice
 
 
@@ -63,6 +63,8 @@ class Reference:
         return np.asarray(above(x), dtype=float)
 
     def mass_outside(self, interval: Interval) -> float:
+        if overlap(self.support, interval) == self.support:
+            return 0.0
         ends = np.array([np.nextafter(interval[0], -np.inf), interval[1]])
         return float(self.cdf(ends)[0] + self.sf(ends)[1])
 

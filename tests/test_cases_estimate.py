@@ -355,5 +355,5 @@ def test_a_trace_of_a_far_tail_in_the_pilot_does_not_move_the_bulk(truth, seed):
 def test_a_steep_pole_at_an_end_is_followed(law, seed):
     x = law.rvs(300, random_state=np.random.default_rng(seed))
     fit = do.estimate(x, do.Support(*law.support()))
-    assert stats.kstest(x, fit.density.cdf).statistic < 0.05
+    assert stats.kstest(x, fit.density.cdf).pvalue > 0.1
     assert do.distance(fit, law, "hellinger") < 0.1

@@ -1,6 +1,9 @@
 """Tail probabilities and quantiles of a density with known coefficients, in standard units."""
 
-from functools import partial
+from __future__ import annotations
+
+from copy import copy
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import logsumexp
@@ -12,6 +15,7 @@ from .space import Space
 
 SMALLEST = 1e-280  # probabilities below this are computed as logarithms
 UNDERFLOW = -750.0
+MANY, PIECES = 4000, 128  # points, for which each cell is cut into so many
 
 
 def reach(space: Space, coefficients: Array, edges: Array) -> Array:
@@ -48,16 +52,35 @@ class LowerTail:
         """With `way` -1, everything is of -z."""
         self._space, self._coefficients, self._way = space, coefficients, way
         self._spread, self._edges = pdf, way * edges[::way]
+        self._rule = quadrature.GAUSS
         self._end = way * space.domain[way < 0]
         self._before = np.append(0, np.cumsum(masses[::way]))
 
     def _pdf(self, z: Array) -> Array:
         return self._spread(self._way * z)
 
+    def _for(self, count: int) -> LowerTail:
+        """For many points, a table so fine that a short rule and fewer steps suffice."""
+        return self._fine if count > MANY > self._edges.size else self
+
+    @cached_property
+    def _fine(self) -> LowerTail:
+        fine = copy(self)
+        fine._edges, fine._rule = quadrature.subdivide(self._edges, PIECES), quadrature.gauss(3)
+        masses = quadrature.between(self._pdf, fine._edges[:-1], fine._edges[1:])
+        fine._before = np.append(0, np.cumsum(masses))
+        return fine
+
     def mass(self, z: Array) -> Array:
+        return self._for(z.size)._mass(z)
+
+    def quantile(self, p: Array) -> Array:
+        return self._for(p.size)._quantile(p)
+
+    def _mass(self, z: Array) -> Array:
         z = np.clip(z, self._edges[0], self._edges[-1])
         cell = np.searchsorted(self._edges[1:-1], z, "right")
-        below = self._before[cell] + quadrature.between(self._pdf, self._edges[cell], z)
+        below = self._before[cell] + quadrature.between(self._pdf, self._edges[cell], z, self._rule)
         return np.minimum(below / self._before[-1], 1)
 
     def log_mass(self, z: Array) -> Array:
@@ -68,7 +91,7 @@ class LowerTail:
             result[i] = logsumexp(self._space.logpdf(self._coefficients, nodes) + np.log(weights))
         return result
 
-    def quantile(self, p: Array) -> Array:
+    def _quantile(self, p: Array) -> Array:
         """Newton's method within the right cell, with bisection where it strays."""
         # A step of a discrete distribution that reaches p but for rounding does reach it.
         target = p * self._before[-1] * (1 - 1e-11 * self._way * bool(self._space.lattice))
@@ -81,7 +104,7 @@ class LowerTail:
             if not todo.size:
                 break
             at = z[todo]
-            excess = quadrature.between(self._pdf, left[todo], at) - wanted[todo]
+            excess = quadrature.between(self._pdf, left[todo], at, self._rule) - wanted[todo]
             lower[todo] = below = np.where(excess < 0, at, lower[todo])
             upper[todo] = above = np.where(excess < 0, upper[todo], at)
             newton = at - excess / self._pdf(at)

@@ -9,7 +9,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import correlate1d, maximum_filter1d
+import scipy  # which loads ndimage only when it is used
 
 from ..arrays import Array
 from .measured import Measured
@@ -75,10 +75,15 @@ def _crests(heights: Array, least: float) -> Array:
     """Samples that may hide a height above `least`. A ridge can run between them all its length."""
     hidden, crest = np.zeros(heights.shape), np.zeros(heights.shape, bool)
     for axis in range(heights.ndim):
-        crest |= heights >= maximum_filter1d(heights, 3, axis)
+        crest |= heights >= scipy.ndimage.maximum_filter1d(heights, 3, axis)
         # A parabola through three samples peaks less than their second difference above them.
         hidden += (
-            np.abs(np.nan_to_num(correlate1d(heights, [1, -2, 1], axis), posinf=0, neginf=0)) / 4
+            np.abs(
+                np.nan_to_num(
+                    scipy.ndimage.correlate1d(heights, [1, -2, 1], axis), posinf=0, neginf=0
+                )
+            )
+            / 4
         )
     found = np.flatnonzero(crest & (heights + hidden > least))
     found = found[np.argsort(-heights.flat[found])]

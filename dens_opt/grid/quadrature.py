@@ -43,11 +43,13 @@ def rule(edges: Array, unit_rule: tuple[Array, Array] = GAUSS) -> tuple[Array, A
     return (edges[:-1, None] + widths * unit_rule[0]).ravel(), (widths * unit_rule[1]).ravel()
 
 
-def between(f: Callable[[Array], Array], lower: Array, upper: Array) -> Array:
+def between(
+    f: Callable[[Array], Array], lower: Array, upper: Array, unit_rule: tuple[Array, Array] = GAUSS
+) -> Array:
     """The Gauss integral of f from each `lower` to its `upper`."""
     widths = upper - lower
-    nodes = lower[:, None] + widths[:, None] * GAUSS[0]
-    return f(nodes.ravel()).reshape(nodes.shape) @ GAUSS[1] * widths
+    nodes = lower[:, None] + widths[:, None] * unit_rule[0]
+    return f(nodes.ravel()).reshape(nodes.shape) @ unit_rule[1] * widths
 
 
 def subdivide(edges: Array, pieces: int) -> Array:

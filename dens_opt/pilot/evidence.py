@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import median_filter
+import scipy  # which loads ndimage only when it is used
 
 from ..arrays import Array, Interval
 from ..grid.blocks import Blocks
@@ -69,7 +69,7 @@ def _untied(x: Array, counts: Array, size: float) -> tuple[Array, Array, float]:
 
     A heap is a value far more frequent than its neighbours: its excess was rounded more coarsely.
     """
-    usual = median_filter(counts, 5, mode="mirror")
+    usual = scipy.ndimage.median_filter(counts, 5, mode="mirror")
     heaps = np.flatnonzero((counts > 1.5 * usual + 3 * np.sqrt(usual)) & (counts >= 4))
     top, (second, first) = int(counts.argmax()), np.sort(counts)[-2:]
     # Very coarse rounding also piles up one value, but leaves the rest piled up next to it.

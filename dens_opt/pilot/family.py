@@ -72,8 +72,11 @@ class Family:
         mixed = np.interp(places, sites, shares) + 1.5 * (places - span[0]) / np.ptp(span)
         self.knots = graded(np.interp(np.linspace(0, 2.5, cells + 1), mixed, places))
         self.spline = BSpline.construct_fast(
-            np.pad(self.knots, 3, mode="edge"), np.eye(self.knots.size + 2), 3
+            np.pad(self.knots, 3, mode="edge"), np.eye(self.knots.size + 2, self.knots.size + 4), 3
         )
+        """With two columns of zeros, where the powers go."""
+        self._on_knots = quadrature.rule(self.knots, RULE)
+        self._ends, self._end_slopes = self._y(np.array(ends)), self.spline(self.knots[[0, -1]], 1)
         self.edges = self._edges(y)
         self.nodes, self.weights = quadrature.rule(self.edges, RULE)
         self.borders = self.edges[0] + np.append(0, self.weights.cumsum())
@@ -96,17 +99,17 @@ class Family:
         near_ends = [
             end
             + np.sign(-end) * steps[: max(np.count_nonzero(steps > np.abs(y - end).min() / 64), 4)]
-            for end in self._y(np.array(self.ends))
+            for end in self._ends
         ]
         return np.unique(np.concatenate([edges, *near_ends]).clip(*self.range))
 
     def functions(self, y: Array) -> Array:
         inside = y.clip(self.knots[0], self.knots[-1])
-        slopes = self.spline(self.knots[[0, -1]], 1)[(y > inside).astype(int)]
-        powers = np.zeros((y.size, 2))
-        for column, end in zip(powers.T, self._y(np.array(self.ends)), strict=False):
+        slopes = self._end_slopes[(y > inside).astype(int)]
+        values = self.spline(inside) + (y - inside)[:, None] * slopes
+        for column, end in zip(values.T[-2:], self._ends, strict=False):
             column[:] = np.log(np.abs(y - end) + 1e-12)
-        return np.hstack([self.spline(inside) + (y - inside)[:, None] * slopes, powers])
+        return values
 
     def _take(self, data: Evidence) -> None:
         """The functions at the exact values, and the share of each node that an interval holds."""
@@ -154,8 +157,8 @@ class Family:
 
     def roughness(self, order: int) -> Array:
         """The matrix of ∫ (derivative of this order)², over the knots."""
-        y, weights = quadrature.rule(self.knots, RULE)
-        rows = np.pad(self.spline(y, order), ((0, 0), (0, 2)))
+        y, weights = self._on_knots
+        rows = self.spline(y, order)
         return rows.T @ (weights[:, None] * rows)
 
     def unevenness(self) -> Array:
@@ -166,7 +169,7 @@ class Family:
 
     def trend(self) -> tuple[Array, Array]:
         """Rows that give the spline's level, slope and bend near the data; and the reverse."""
-        y, weights = quadrature.rule(self.knots, RULE)
+        y, weights = self._on_knots
         values, powers = self.spline(y), np.vander(y, 3, increasing=True)
         weighted = powers.T * (weights * np.exp(-y * y / 2))
         rows = np.linalg.solve(weighted @ powers, weighted @ values)
@@ -175,7 +178,7 @@ class Family:
         polynomials = np.column_stack(
             [np.ones(a.size), (a + b + c) / 3, (a * b + a * c + b * c) / 3]
         )
-        return np.pad(rows, ((0, 0), (0, 2))), np.pad(polynomials, ((0, 2), (0, 0)))
+        return rows, np.vstack([polynomials, np.zeros((2, 3))])
 
     def resolves(self, coefficients: Array) -> Array:
         """For each normalized row, whether a second rule finds mass 1 too."""

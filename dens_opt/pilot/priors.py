@@ -24,23 +24,16 @@ Prior = tuple[Array, Array, Array, float, float]
 
 
 def priors(family: Family, cost: float) -> Candidates:
-    found = []
-    for precision, mean, start, score, wiggle in _of_spline(family):
-        # Each goes with the powers at the ends free, and with them held at zero.
-        for free in {0, len(family.ends)}:
-            loose, padding = np.arange(2) < free, np.zeros(mean.size - 2)
-            powers = np.diag(np.append(padding, np.where(loose, POWER**-2, PINNED)))
-            found.append(
-                (
-                    precision + powers,
-                    mean + np.append(padding, POWER_MEAN * loose),
-                    start,
-                    score,
-                    wiggle,
-                )
-            )
-    stacked = Candidates(*map(np.array, zip(*found, strict=True)))
-    return stacked._replace(scores=stacked.scores - cost + log_determinants(stacked.precisions) / 2)
+    """Each goes with the powers at the ends free, and with them held at zero."""
+    own, frees = (
+        Candidates(*map(np.array, zip(*_of_spline(family), strict=True))),
+        {0, len(family.ends)},
+    )
+    loose = np.tile([np.arange(2) < free for free in frees], (len(own.scores), 1))
+    found = own.rows(np.repeat(np.arange(len(own.scores)), len(frees)))
+    found.precisions[:, [-2, -1], [-2, -1]] += np.where(loose, POWER**-2, PINNED)
+    found.means[:, -2:] += POWER_MEAN * loose
+    return found._replace(scores=found.scores - cost + log_determinants(found.precisions) / 2)
 
 
 def _of_spline(family: Family) -> Iterator[Prior]:
@@ -49,14 +42,15 @@ def _of_spline(family: Family) -> Iterator[Prior]:
     hill = polynomials @ [0, 0, -0.4]
     for order in (3, 2, 1) if closed.all() else (3, 2):
         roughness = family.roughness(order)
+        stiffness = np.abs(roughness).max()
         trend = rows[:order].T @ (rows[:order] / np.array([[1], [SLOPE], [BEND]])[:order] ** 2)
         downhill = int(closed[1]) - int(closed[0])
         mean = polynomials @ [0, downhill * (order == 2), BEND_MEAN * (order == 3)]
         for step, wiggle in enumerate(WIGGLES[order]):
-            if wiggle and np.abs(roughness).max() > STIFFEST * wiggle**2:
+            if wiggle and stiffness > STIFFEST * wiggle**2:
                 continue
             if wiggle or order == 3 or closed.any():  # A straight line needs an end to fall from.
-                weight = wiggle**-2 if wiggle else 1e3 * PINNED / np.abs(roughness).max()
+                weight = wiggle**-2 if wiggle else 1e3 * PINNED / stiffness
                 score = -ORDER_COST[order] - WIGGLE_COST * step
                 yield (
                     trend + weight * roughness,

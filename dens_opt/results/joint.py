@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any, NoReturn
 
 import numpy as np
-from scipy.ndimage import maximum_filter
+import scipy  # which loads ndimage only when it is used
 
 from .. import inputs
 from ..arrays import Array
@@ -96,7 +96,7 @@ class JointDensity(Density):
     def mode(self) -> Any:
         space, samples = self._space, samples_of(self._edges, 7)
         heights = space.on_mesh(self._coefficients, samples).reshape(samples.shape)
-        tops = np.flatnonzero(heights >= maximum_filter(heights, 3, mode="nearest"))
+        tops = np.flatnonzero(heights >= scipy.ndimage.maximum_filter(heights, 3, mode="nearest"))
         tops = tops[np.argsort(-heights.flat[tops])[:10]]
         z, steps = samples.points()[tops], Mesh(map(np.gradient, samples)).points()[tops]
         for _ in range(8):  # A narrow ridge takes more than one descent.

@@ -157,3 +157,10 @@ def test_new_data_outside_the_support_have_no_likelihood(name):
 def test_no_point_is_higher_than_the_mode(basis):
     density = solved(basis, "likelihood").density
     assert density.pdf(density.mode()) >= density.pdf(ind.points(density)).max() * (1 - 1e-9)
+
+
+@pytest.mark.parametrize("law", [stats.gamma(0.3), stats.cauchy(), stats.norm(), stats.poisson(4)])
+def test_many_points_at_once_lose_no_digits(law):
+    density, p = do.maxent(prior=law).density, np.geomspace(1e-12, 0.49, 9000)
+    assert density.ppf(p) == pytest.approx(law.ppf(p), rel=1e-9)
+    assert density.sf(law.isf(p)) == pytest.approx(law.sf(law.isf(p)), rel=1e-9)

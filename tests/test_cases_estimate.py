@@ -348,7 +348,7 @@ def test_a_trace_of_a_far_tail_in_the_pilot_does_not_move_the_bulk(truth, seed):
     [
         (stats.gamma(0.4), 73),
         (stats.gamma(0.2), 60),
-        (stats.gamma(0.1), 1),
+        (stats.weibull_min(0.3), 4),
         (stats.beta(0.2, 2), 2),
     ],
 )

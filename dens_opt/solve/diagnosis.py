@@ -77,11 +77,17 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
         )
     spike = _spike(discretization, history)
     if spike is not None and not _is_capped(discretization, last.coefficients, spike):
+        # Neither log-concavity nor fewer cells keep it from piling up at the only observation.
+        others = ", add a shape such as Decreasing() or LogConcave(), or use fewer cells"
         raise UnboundedError(
             f"{discretization.objective} has no maximum in {space.description}: it grows without "
             f"limit as the density piles up at x = {show(spike)}. Add a smoothness bound such as "
-            "FisherInformation() <= c or LogPdf(2).between(-c, c), add a shape such as "
-            "Decreasing() or LogConcave(), or use fewer cells"
+            "FisherInformation() <= c or LogPdf(2).between(-c, c)"
+            + (
+                others
+                if discretization.statement.data().size > 1
+                else ", or a shape that does not peak there"
+            )
         )
     if undiminished and gain > 0.1 and space.log and not discretization.statement.data().size:
         raise UnboundedError(

@@ -112,5 +112,7 @@ def test_a_bad_type_is_named(make, message):
 
 
 def test_a_discrete_distribution_as_data_makes_the_fit_discrete():
-    fit = do.Problem(do.LogSpline(), do.LogLikelihood(stats.poisson(3))).solve()
+    fit = do.Problem(
+        do.LogSpline(), do.LogLikelihood(stats.poisson(3)), do.Support(0, np.inf)
+    ).solve()
     assert fit.density.pmf([0, 3]) == pytest.approx(stats.poisson(3).pmf([0, 3]), rel=1e-2)

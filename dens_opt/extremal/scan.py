@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from ..arrays import Array
+from ..lattice import Lattice
 from .columns import Extreme
 from .region import Region
 
@@ -17,9 +18,16 @@ REMOTE = 1e3  # scales
 
 class Scan:
     def __init__(
-        self, solve: Callable[[float, bool], Extreme], grid: Array, region: Region, exact: bool
+        self,
+        solve: Callable[[float, bool], Extreme],
+        grid: Array,
+        region: Region,
+        exact: bool,
+        lattice: Lattice | None,
     ) -> None:
-        self.solve, self.grid, self.region, self.exact = solve, grid, region, exact
+        """With a `lattice`, the unknown is one of its points."""
+        self.solve, self.region, self.exact, self.lattice = solve, region, exact, lattice
+        self.grid = grid = np.unique(lattice.point(lattice.nearest(grid))) if lattice else grid
         self.seen: dict[float, Extreme] = {}
         self.scores = np.array([_score(solve(x, False)) for x in grid])
         near = np.abs(grid - np.mean(region.core)) <= 5 * region.scale
@@ -62,7 +70,7 @@ class Scan:
                 self._close_in(end)
 
     def _loss(self, x: float) -> float:
-        if (lattice := self.region.lattice) and self.region.modes:
+        if lattice := self.lattice:
             x = float(lattice.point(lattice.nearest(x)))
         if x not in self.seen:
             self.seen[x] = self.solve(x, self.exact)

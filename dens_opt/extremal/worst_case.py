@@ -112,7 +112,8 @@ class _Unknowns:
                 limits = overlap((lower, upper), self.region.support)
                 grid = _candidates(self.region, limits, self.marks)
                 solve = partial(self._placed, task, given, name)
-                return Scan(solve, grid, self.region, exact).best()
+                lattice = None if name is MEAN else self.region.lattice
+                return Scan(solve, grid, self.region, exact, lattice).best()
             given = {name: lower} | given
         return self.at(task, given, exact)
 

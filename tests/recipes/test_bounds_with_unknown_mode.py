@@ -20,3 +20,9 @@ KNOWN = [do.Mean() == 0, do.Variance() == 1, do.Unimodal()]
 def test_the_greatest_value_errs_outward_by_little(functional, expected):
     found = worst_case(Statement(functional, KNOWN), 1).value
     assert found >= expected and found == approx(expected, rel=1e-5)
+
+
+def test_the_quantile_under_a_tail_mean_is_a_point_of_a_discrete_support():
+    # The best has 0.95 at 2 and 0.05 at 3.
+    known = do.Support(0, 7, step=1), do.TailMean(0.9) <= 2.5
+    assert do.bounds(do.Mean(), *known).upper == approx(2.05, abs=1e-4)

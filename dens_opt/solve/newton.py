@@ -173,9 +173,11 @@ def _steps(
 def _verdict(here: Iterate, multipliers: Array, price: float, progress: float) -> Outcome | None:
     """On a step whose conditions give way: whether to stop."""
     if here.clashes(multipliers):
-        # A curved row without a slope lies beyond the grid, where nothing has been shown.
+        # Nothing has been shown beyond the grid. A curved row without a slope lies there, and so
+        # may the mass that an exponential seems to lack.
         rows = np.flatnonzero(here.program.curved & (multipliers[: here.rows.size] != 0))
         seen = abs(here.jacobian[rows]).sum(axis=1).all()
+        seen &= not here.program.conditions[0].expression.parts or multipliers[0] > -1e-6 * price
         return Outcome.INFEASIBLE if seen else Outcome.STUCK
     if price < MAX_PRICE or progress >= 1e-3 * here.violation:
         return None

@@ -137,9 +137,20 @@ def _passing(discretization: Discretization, solution: Solution, check: Check) -
     solved = emptying or (solution.outcome is Outcome.SOLVED and solution.gap < WIDEST_GAP)
     if not (solved and check.violation <= PASSABLE_VIOLATION and check.error <= PASSABLE_ERROR):
         return None
+    if _is_misscaled(discretization, check.finer):
+        return None
     proven = solution.gap < SMALL_GAP and discretization.program.certifies(solution.multipliers)
     proven &= not (discretization.model.guessed or discretization.floor)
     return Result(discretization, solution, check, proven)
+
+
+def _is_misscaled(before: Discretization, after: Discretization) -> bool:
+    """A miss is relative to the size of its row at the guess, whose tails may be far heavier."""
+    return before.space.log and any(
+        rows.size > 100 * each.requirement.rows(after.model, each.points).size
+        for each, rows in zip(before.imposed, before.rows, strict=True)
+        if each.owner is not None and not each.points.size
+    )
 
 
 def _tethered(

@@ -96,3 +96,9 @@ def test_a_probability_beyond_the_grid_is_not_proven_impossible():
         assert solve(do.LogSpline(degree=2), [0.828, 0.8345], *known).density.cdf(0.46) > 0.72
     except do.InfeasibleError as error:
         assert not error.proven
+
+
+def test_a_moment_is_met_although_the_start_has_far_heavier_tails():
+    x, third = ind.quantiles(stats.t(8), 2000), do.Moment(3)
+    fit = solve(do.LogSpline(cells=8, degree=1, coordinate="asinh"), x, third == 0.3)
+    assert fit.evaluate(third) == approx(0.3, rel=1e-6)

@@ -13,7 +13,8 @@ from timing import header, row
 
 import dens_opt as do
 
-SIZES, SAMPLES, BAND_SAMPLES = (50, 500), 500, 100
+SIZES, SAMPLES = (50, 500), 500
+BAND_SAMPLES = (100, 30, 100, 100)  # for each row
 REPLICATES = 199  # for intervals, where the default of 400 would take twice as long
 HALF_LINE = do.Support(0, np.inf)
 POWERS = [lambda x: x, lambda x: x * x]
@@ -47,7 +48,7 @@ def intervals(fit, functionals, rng):
     return [fit.interval(functional, rng=rng) for functional in functionals]
 
 
-def measure(law, method, target, n, rng):
+def measure(law, method, target, n, band_samples, rng):
     tail = float(target.ppf(0.9))
     functionals = [do.Mean(), do.Probability(tail, np.inf), do.Quantile(0.9)]
     truths, x = [target.mean(), 0.1, tail], target.ppf(np.linspace(0.05, 0.95, 19))
@@ -61,7 +62,7 @@ def measure(law, method, target, n, rng):
             held.append([False] * 3)
             continue
         held.append((ends[:, 0] <= truths) & (truths <= ends[:, 1]))
-        if sample < BAND_SAMPLES:
+        if sample < band_samples:
             replicates, heights = fit.bootstrap(1000, rng), target.pdf(x)
             for found, joint in (pointwise, False), (simultaneous, True):
                 lower, upper = replicates.band(x, simultaneous=joint)
@@ -77,7 +78,7 @@ def main():
     header("fit; truth", "n", *names, "no fit")
     for place, (name, case) in enumerate(ROWS.items()):
         for n in SIZES if place in chosen else ():
-            row(name, n, *measure(*case, n, np.random.default_rng([place, n])))
+            row(name, n, *measure(*case, n, BAND_SAMPLES[place], np.random.default_rng([place, n])))
 
 
 if __name__ == "__main__":

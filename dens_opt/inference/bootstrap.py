@@ -76,7 +76,9 @@ class Bootstrap:
         values, rank = self._plausible(lambda density: density.pdf(x)), self._rank(level)
         if simultaneous:
             # Myllymäki and others' rank envelope, from which only so many curves stray anywhere.
-            rank = int(np.sort(_depths(values.reshape(len(values), -1)))[2 * rank - 1])
+            # A new curve must get past the replicate of its own rank, so it needs one rank more.
+            depths = np.sort(_depths(values.reshape(len(values), -1)))
+            rank = min(max(int(depths[2 * rank - 1]) - 1, 1), rank)
         lower, upper = np.maximum(_ends(values, rank), 0)
         return lower, upper
 

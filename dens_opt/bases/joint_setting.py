@@ -37,6 +37,8 @@ class JointSetting:
 
         Also the mean and the covariance of z.
         """
+        for axis in np.flatnonzero(self.covariance.diagonal() == 0):
+            raise ValueError(f"column {axis} of the data is constant, so they have no density")
         coordinates = tuple(
             self._coordinate(k, name) for k, name in enumerate(names or self._plain)
         )

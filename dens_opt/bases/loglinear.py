@@ -16,6 +16,7 @@ from .basis import Basis, Setting
 from .features import FeatureSpace
 
 MAX_FEATURES = 100
+SIZES = (-1, 1, -2, 2, -4, 4, -16, 16)  # of the coefficients that a start is sought among
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -49,6 +50,9 @@ class LogLinear(Basis):
         raw = FeatureSpace(statistics, setting.support, core, base, setting.lattice)
         z, masses = raw.measure.rule(raw.edges)
         space = raw.orthonormal(z, masses)[0]
+        if setting.data.size:  # Spread evenly over their range, the mass would favour a flat tail.
+            z = space.units.standard(setting.data[:: 1 + setting.data.size // 200])
+            masses = np.ones(z.size)
         space.start = self._integrable(space, z, masses)
         return space
 
@@ -63,7 +67,7 @@ class LogLinear(Basis):
         axes = np.eye(space.constant.size)
         if np.isfinite(space.support).all() and fit(axes[0]) > -np.inf:
             return axes[0]
-        best = [max((size * axis for size in (-1, 1, -4, 4, -16, 16)), key=fit) for axis in axes]
+        best = [max((size * axis for size in SIZES), key=fit) for axis in axes]
         if found := [coefficients for coefficients in best if fit(coefficients) > -np.inf]:
             return np.mean(found, axis=0)
         raise ValueError(

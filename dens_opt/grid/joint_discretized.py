@@ -20,17 +20,26 @@ from .model import Pointwise
 from .volume import Mesh
 
 MAX_ENTRIES = 70_000_000  # of the design matrix
-LEFT_OUT = 2e-12  # of the mass
-PRUNED_FROM, MAX_NODES = 20_000, 400_000
+LEFT_OUT = 2e-12  # of the mass and the second moments
+PRUNED_FROM = 5_000_000  # entries
+MAX_NODES = 400_000
 
 
 class JointDiscretized(JointModel, Discretized):
     def _first_rule(self) -> tuple[Array, Array]:
         """Without the nodes at which no density that has come up has any mass."""
         nodes, weights = self.measure.rule(self.grid.edges)
-        kept = np.full(weights.size, not self.space.log or weights.size < PRUNED_FROM)
+        z, small = nodes.points(), weights.size * max(self.space.row_entries, 100) < PRUNED_FROM
+        kept = np.full(weights.size, small or not self.space.log)
+        # A far node can hold next to no mass, and much of a moment.
+        columns = (self.measure.units(k).standard(x) for k, x in enumerate(self.units.user(z).T))
+        counted = (
+            weights
+            if kept.all()
+            else weights * (1 + sum(np.abs(x).clip(0, 1e30) ** 2 for x in columns))
+        )
         for seen in [] if kept.all() else [self.coefficients, *self.grid.places.get(SEEN, ())]:
-            masses = np.exp(self.space.on_mesh(seen, nodes)) * weights
+            masses = np.exp(self.space.on_mesh(seen, nodes)) * counted
             ordered = np.sort(masses)
             kept |= ~(masses < ordered[np.searchsorted(ordered.cumsum(), LEFT_OUT * masses.sum())])
         if np.count_nonzero(kept) > (most := min(MAX_ENTRIES // self.space.row_entries, MAX_NODES)):
@@ -40,7 +49,7 @@ class JointDiscretized(JointModel, Discretized):
                 f"{most:,}: use fewer cells, smooth functions or, "
                 "for strongly correlated data, a Support that leaves an axis unbounded"
             )
-        return nodes.points()[kept], weights[kept]
+        return z[kept], weights[kept]
 
     def _rule(self, limits: Any) -> tuple[Local, Array]:
         return (self._nodes, self._weights) if limits is LINE else self._in_box(self.edges, limits)

@@ -60,12 +60,12 @@ class Requirement:
     steep: bool = False
     """Whether it is about derivatives of log h in a linear basis, which are wild near a zero."""
 
-    def holds(self, model: Measured) -> bool:
+    def holds(self, model: Measured, tolerance: float = TOLERANCE) -> bool:
         if self.points.size:
-            return not self.violations(model)[0].size
+            return not self.violations(model, tolerance)[0].size
         rows = self.rows(model, self.points)
         excess = np.abs(rows.excess.offset) if self.equality else rows.excess.offset
-        return bool((excess <= TOLERANCE * rows.size).all())
+        return bool((excess <= tolerance * rows.size).all())
 
     def violations(self, model: Measured, above: float = TOLERANCE) -> tuple[Array, Array]:
         """The places where a curve is locally worst, and by how much it fails there."""

@@ -84,6 +84,11 @@ class Piloted(ThroughPilot):
         weights, counts = (self._rows.state, self._rows.counts) if self._rows else (counts, counts)
         super().__init__(weights, counts, pilot.size, stand_in)
 
+    @property
+    def is_differentiable(self) -> bool:
+        """At a bearable cost: each row of its own takes two whole pilots."""
+        return self._rows is None or self.state.size <= 200
+
     @cached_property
     def _unseen(self) -> Array:
         x, cdf = self.pilot.average.table

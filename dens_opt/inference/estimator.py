@@ -28,6 +28,7 @@ from .response import Response
 from .sources import Changes, Source, sources_of
 
 ROUGH = 1e-4  # nats over the whole sample, or a hundredth of a standard error
+NEAR_ENOUGH = 1e-4  # for a replicate's mass and moments, off the grid
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,8 @@ class Estimator:
     @property
     def default(self) -> str:
         """The method of an interval."""
+        if self.likelihood and (self.statement.lattice() or self.inequalities()):
+            return "profile"  # No resample leaves a side that binds hard, or fills an empty cell.
         users = (term for source in self.sources for term in source.users)
         moments = not any(isinstance(term, LogLikelihood) for term in users)
         return "profile" if moments and not self.has_bands else "bootstrap"
@@ -195,7 +198,18 @@ class Estimator:
         problem = near.problem.restated(statement)
         start = near.model.coefficients
         solution = newton(problem.program, start, near.solution, precision=self.precision)
-        return accepted(problem, statement, solution)
+        found = accepted(problem, statement, solution)
+        bounds = (
+            each.requirement
+            for each in problem.imposed
+            if each.owner is not None and not each.points.size
+        )
+        # A tail beyond the grid can hold next to no mass, and much of a moment.
+        return (
+            found
+            if found and all(each.holds(found.model, NEAR_ENOUGH) for each in bounds)
+            else None
+        )
 
     def cold(self, statement: Statement, near: Solved) -> Solved:
         return Solved.of(routes.solve(from_model(statement, near.model), None))
@@ -217,7 +231,7 @@ def accepted(grid: Discretization, statement: Statement, solution: Solution) -> 
     if solution.outcome is not Outcome.SOLVED:
         return None
     model = measured(grid.space, grid.grid, solution.coefficients)
-    if not abs(model.mass() - 1) < 1e-4:
+    if not abs(model.mass() - 1) < NEAR_ENOUGH:
         return None
     return Solved(grid, statement, solution, model.normalized())
 

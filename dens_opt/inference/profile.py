@@ -7,14 +7,16 @@ import numpy as np
 
 from ..arrays import Array, Interval
 from ..errors import FAILURES, UnboundedError
+from ..solve.discretization import Discretization
 from ..solve.search import search
 from ..terms.functional import Functional, weight_in
 from ..terms.statement import Statement
-from .estimator import Estimator, Solved, from_model
+from .estimator import Estimator, Solved
 from .levels import joint_radius, radius
 from .sources import Exact, Normal
 
 MAX_TURNS = 10
+SUNK = 15.0
 SETTLED = 0.003  # of the way from the fit to the end
 
 
@@ -44,8 +46,11 @@ def _in_likelihood(estimator: Estimator, functional: Functional, reach: float) -
     drop = weight_in(objective, estimator.likelihood) * reach**2 / (2 * estimator.size)
     region = objective >= peak.value(objective) - drop
     statement = Statement(functional, [*estimator.statement.constraints, region])
+    space, start = peak.model.space, peak.model.coefficients
+    # A logarithm that has sunk this far shows no slope by which to climb back.
+    start = space.start if space.log and np.ptp(start) > SUNK else start
     try:
-        return search(from_model(statement, peak.model), None).check.value
+        return search(Discretization.first(space, statement, start), None).check.value
     except UnboundedError:
         return np.inf
 

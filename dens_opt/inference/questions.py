@@ -52,7 +52,8 @@ def band(
     points = inputs.vector(np.ravel(x), "x").reshape(-1, *np.shape(x)[len(shape) :])
     inputs.whole(len(points), "the number of points of a band", 1, MAX_POINTS)
     if method is None:
-        method = "bootstrap" if estimator.resamples else "profile"
+        counted = estimator.statement.lattice() and estimator.likelihood
+        method = "bootstrap" if estimator.resamples and not counted else "profile"
     if _checked(method, METHODS, estimator, []) == "bootstrap":
         count = round(enough_for(level) * (FOR_ENVELOPE if simultaneous else 1))
         return bootstrap(estimator, count, rng, None).band(x, level, simultaneous)

@@ -42,8 +42,8 @@ class Evidence:
                     np.column_stack([lattice.border(index - 1), lattice.border(index), counts])
                 )
                 x = counts = np.empty(0)
-            elif x.size > 1 and counts.max() > 1.5 and size > 1.02 * x.size:
-                counts, spread, step = _untied(x, counts, size)
+            elif has_ties(counts, size):
+                counts, spread, step = untied(x, counts, size)
                 rows.append(spread)
                 x, counts = x[counts > 0], counts[counts > 0]
         for part, sign in ((sample.censored, 1), (sample.windows, -1)) if sample else ():
@@ -64,7 +64,11 @@ class Evidence:
         return x[order], counts[order]
 
 
-def _untied(x: Array, counts: Array, size: float) -> tuple[Array, Array, float]:
+def has_ties(counts: Array, size: float) -> bool:
+    return bool(counts.size > 1 and counts.max() > 1.5 and size > 1.02 * counts.size)
+
+
+def untied(x: Array, counts: Array, size: float) -> tuple[Array, Array, float]:
     """The counts that stay exact, the intervals that the others were rounded from, and the step.
 
     A heap is a value far more frequent than its neighbours: its excess was rounded more coarsely.

@@ -20,6 +20,7 @@ from ..bases.tensor import Splines, TensorSpace
 from ..grid.condensing import condensed
 from ..grid.quadrature import gauss
 from ..observations import Observations
+from .evidence import has_ties, untied
 from .family import Tally
 from .posterior import FULL, ROUGH, Candidates, Effort, log_determinants, modes
 
@@ -31,6 +32,7 @@ JOINTLY = ((1.0, 2.0, 1.4), (3.0, 2.5, 1.8), (3.0, 1.2, 2.2), (8.0, 2.0, 2.5), (
 COST = {"identity": 0.0, "asinh": 1.0, "log": 0.0, "logit": 0.0}
 NEAR = 2.0  # ranges of the data, within which an end of the support shapes the density
 MOST_POINTS = 20_000
+_SPREAD = (np.outer(np.arange(13), [1, 5, 3]) % 13 + 0.5) / 13  # a lattice rule on the unit cube
 
 
 class TensorFamily:
@@ -40,6 +42,7 @@ class TensorFamily:
         self.space, self.constant = space, space.constant
         self.nodes, weights = space.first_cells().rule([gauss(3)] * space.dimension)
         self.weights, self.design = weights.ravel(), _dense_design(space, self.nodes.points())
+        self._second_rule = space.units.rule(space.first_cells())
         factors = zip(*(part.factors for part in space.parts), self.nodes, strict=True)
         values = [np.hstack([splines(t, 0), powers(t, 0)]) for splines, powers, t in factors]
         self._pairs = [(v[:, :, None] * v[:, None, :]).reshape(len(v), -1) for v in values]
@@ -54,6 +57,11 @@ class TensorFamily:
         for pairs in self._pairs:
             result = np.tensordot(result, pairs, (1, 0))
         return result.reshape(len(weights), -1)[:, self._places]
+
+    def resolves(self, coefficients: Array) -> bool:
+        """A spike between the nodes would cost no mass; a second rule sees it."""
+        nodes, weights = self._second_rule
+        return bool(abs(np.exp(self.space.on_mesh(coefficients, nodes)) @ weights - 1) < 0.1)
 
     def priors(self) -> Candidates:
         space, kinds = self.space, [(each, False) for each in ALONG_AXES]
@@ -97,27 +105,39 @@ def _covariance(splines: list[Splines], size: float, length: float, joint: bool)
 
 
 class Smoothing:
-    """The fits of one family under each of its priors."""
+    """The fits of one family under each of its priors. A row counts at each of its places."""
 
     def __init__(
-        self, setting: JointSetting, names: tuple[str, ...], cells: int, x: Array, counts: Array
+        self,
+        setting: JointSetting,
+        names: tuple[str, ...],
+        cells: int,
+        places: Array,
+        counts: Array,
     ) -> None:
         space: Any = LogSpline(cells=cells, coordinate=names).joint_space(setting)
         self.space, self.family, self.counts = space, TensorFamily(space), counts
         self.size = float(counts.sum())
-        z = space.units.standard(x)
-        constants = space.offset(z) - np.log(space.units.height)
-        self._terms = np.column_stack([_dense_design(space, z), np.ones(len(z)), constants])
+        self._terms = sum(map(self._terms_at, places)) / len(places)
         own = self.family.priors()
         (fitted,), (self.scores,) = self._modes(own, counts[None], FULL)
         self.shares, self.wiggles = softmax(self.scores), own.wiggles
         self.coefficients = self.shares @ fitted
         self._contenders = own._replace(starts=fitted).rows(self.shares > 1e-5)
 
+    def _terms_at(self, x: Array) -> Array:
+        z = self.space.units.standard(x)
+        constants = self.space.offset(z) - np.log(self.space.units.height)
+        return np.column_stack([_dense_design(self.space, z), np.ones(len(z)), constants])
+
     def _modes(self, priors: Candidates, counts: Array, effort: Effort) -> tuple[Array, Array]:
         totals = counts @ self._terms
         data = Tally(totals[:, :-2], totals[:, -2], totals[:, -1], np.empty((len(counts), 0)))
-        return modes(self.family, data, priors, np.full(len(counts), -np.inf), effort)  # type: ignore[arg-type]
+        family: Any = self.family
+        fitted, scores = modes(family, data, priors, np.full(len(counts), -np.inf), effort)
+        resolved = np.reshape([family.resolves(u) for each in fitted for u in each], scores.shape)
+        # The stiffest prior, which comes first, always has its say.
+        return fitted, np.where(resolved | (np.arange(scores.shape[1]) == 0), scores, -np.inf)
 
     def reweighted(self, counts: Array) -> Array:
         """The coefficients for each row of other counts, with every share found anew."""
@@ -127,14 +147,36 @@ class Smoothing:
 
 def joint_pilot(data: Observations, setting: JointSetting, plain: bool) -> Smoothing:
     """`plain` keeps every axis in x."""
+    setting.volume()  # which refuses data that have no density
     x, counts = condensed(data.values, data.weights * data.size, MOST_POINTS)
+    places = _unrounded(x, data, setting)
+    if len(places) > 1:
+        rows = np.vstack([*places, setting.data.min(axis=0), setting.data.max(axis=0)])
+        setting = replace(setting, data=rows, covariance=np.cov(rows.T, bias=True))
     names = tuple(
-        "identity" if plain else _coordinate(setting, axis, x[:, axis], counts)
+        "identity" if plain else _coordinate(setting, axis, places[:, :, axis], counts)
         for axis in range(data.dimension)
     )
     wanted = 3 * data.size**0.17 - 1 if data.dimension == 2 else 1.8 * data.size**0.12
     cells = np.clip(round(wanted), *((4, 14) if data.dimension == 2 else (3, 5)))
-    return Smoothing(setting, names, max(int(cells), setting.least_cells), x, counts)
+    return Smoothing(setting, names, max(int(cells), setting.least_cells), places, counts)
+
+
+def _unrounded(x: Array, data: Observations, setting: JointSetting) -> Array:
+    """Places for each row, which fill its cell if ties show a column to be rounded."""
+    steps = np.zeros(data.dimension)
+    for axis, column in enumerate(data.values.T):
+        own = Observations.counting(column, data.weights * data.size)
+        try:
+            steps[axis] = (
+                untied(own.values, own.counts, own.size)[2] if has_ties(own.counts, own.size) else 0
+            )
+        except ValueError as error:
+            raise ValueError(f"in column {axis}, {error}") from None
+    if not steps.any():
+        return x[None]
+    lower, upper = (np.clip(x + side * steps / 2, *setting.support) for side in (-1, 1))
+    return lower + (upper - lower) * _SPREAD[:, None, : data.dimension]
 
 
 def _coordinate(setting: JointSetting, axis: int, x: Array, counts: Array) -> str:
@@ -151,7 +193,7 @@ def _coordinate(setting: JointSetting, axis: int, x: Array, counts: Array) -> st
     other = "logit" if np.isfinite(ends).all() else "log"
     names = "identity", other if near.any() and (ends != extremes).all() else "asinh"
     evidences = [
-        np.logaddexp.reduce(Smoothing(column, (name,), 8, x[:, None], counts).scores) - COST[name]
+        np.logaddexp.reduce(Smoothing(column, (name,), 8, x[..., None], counts).scores) - COST[name]
         for name in names
     ]
     return names[int(np.argmax(evidences))]

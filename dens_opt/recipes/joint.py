@@ -26,6 +26,7 @@ from ..terms.moments import Mean, Probability, StopLoss
 from ..terms.statement import Statement
 from ..terms.term import Constraint
 
+KEPT_BEND = 0.7  # of the pilot's quadratic, in a coordinate
 CELLS = {2: (6, 10), 3: (3, 4)}  # of the splines that `maxent` compares
 
 
@@ -59,6 +60,10 @@ def joint_estimate(likelihood: LogLikelihood, statement: Statement) -> tuple[Fit
         space.units.inside(nodes.points()[kept]), np.exp(logs[kept] - logs.max())
     )
     space.start = _allowed(space, pilot.coefficients)
+    if space.curved:
+        # Or a moment would be met by a speck of mass far out along a power tail.
+        own, limits = space.restrictions @ space.start, space.restriction_limits
+        space.restriction_limits = np.where(limits == 0, KEPT_BEND * own, limits)
     return Problem(Placed(space), stand_in, statement.constraints).solve(), pilot
 
 
@@ -121,7 +126,10 @@ def _exact(statement: Statement) -> Fit:
         fit = Problem(Placed(space), entropy, statement.constraints).solve()
     except ConvergenceError:
         if asked or _atoms_can(statement, space, features):
-            raise
+            raise ConvergenceError(
+                f"no maximum was found in the {space.description}. On an unbounded support the "
+                "supremum is often not attained: state a finite Support, or bound each Variance"
+            ) from None
         conflict = statement.beyond_support()
         raise InfeasibleError(
             f"no distribution was found that satisfies {' and '.join(map(str, conflict))}",

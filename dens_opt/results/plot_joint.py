@@ -3,15 +3,17 @@
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import interpn
 
 from ..arrays import Array
+from ..grid.condensing import blended_knots
 from ..grid.volume import Mesh
 from ..inputs import variable
 from .canvas import DATA_COLOR, Style, finished
 from .joint import JointDensity
 
 SHARES = np.array([0.99, 0.9, 0.75, 0.5, 0.25])  # of the mass, within each contour
-MOST_DOTS = 2000
+MOST_DOTS, DRAWS = 2000, 20_000
 
 
 def contour_plot(ax: Any, density: JointDensity, data: Array, pair: Any, style: Style) -> Any:
@@ -20,25 +22,22 @@ def contour_plot(ax: Any, density: JointDensity, data: Array, pair: Any, style: 
         raise ValueError(f"pair must be two of the density's {density.dim} axes, not {pair!r}")
     dots = data.reshape(-1, density.dim)
     dots = dots[np.random.default_rng(0).permutation(len(dots))[:MOST_DOTS]]
-    draws = density.rvs(4000, rng=0)
-    lower, upper = np.quantile(np.vstack([draws, dots]), [0.002, 0.998], axis=0)
-    lower, upper = (np.array([lower, upper]) + np.c_[[-0.12, 0.12]] * (upper - lower)).clip(
-        *density.support()
-    )
-    mesh = Mesh(np.linspace(lower, upper, (250, 70)[density.dim - 2]).T)
-    heights = density.pdf(mesh.points()).reshape(mesh.shape)
-    heights = np.moveaxis(heights, pair, (1, 0)).reshape(*mesh.shape[:2], -1).sum(axis=2)
+    draws = density.rvs(DRAWS, rng=0)
+    mesh = _mesh(density, np.vstack([draws, dots]))
     x, y = (mesh[axis] for axis in pair)
-    ordered = np.sort(heights.ravel())[::-1]
-    masses = (
-        ordered.cumsum() / ordered.sum() * ((draws >= lower) & (draws <= upper)).all(axis=1).mean()
-    )
-    levels, first = np.unique(np.interp(SHARES, masses, ordered), return_index=True)
+    heights = np.moveaxis(density.pdf(mesh.points()).reshape(mesh.shape), pair, (0, 1))
+    at_draws = density.pdf(draws)
+    for third in set(range(density.dim)) - set(pair):
+        heights = np.trapezoid(heights, mesh[third])
+        at_draws = interpn((x, y), heights, draws[:, list(pair)], bounds_error=False, fill_value=0)
+    # A contour that holds a share of the mass is at the height that this share of draws exceeds.
+    levels, first = np.unique(np.quantile(at_draws, 1 - SHARES), return_index=True)
+    levels, first = levels[levels > 0], first[levels > 0]
     options = {"colors": style.get("color", "C0"), "linewidths": 1.2}
     lines = ax.contour(
         x,
         y,
-        heights,
+        heights.T,
         levels,
         **options | {k: v for k, v in style.items() if k not in ("color", "label")},
     )
@@ -51,3 +50,15 @@ def contour_plot(ax: Any, density: JointDensity, data: Array, pair: Any, style: 
     ax.scatter(*dots[:, list(pair)].T, size, DATA_COLOR, alpha=0.6, linewidths=0, zorder=1)
     ax.set(xlim=x[[0, -1]], ylim=y[[0, -1]])
     return finished(ax, *(variable(axis).lower() for axis in pair))
+
+
+def _mesh(density: JointDensity, points: Array) -> Mesh:
+    """It follows the mass, and leaves out a tail that would squeeze the rest into a sliver."""
+    least, low, high, most = np.quantile(points, [0.001, 0.05, 0.95, 0.999], axis=0)
+    ends = np.clip([least, most], low - 1.5 * (high - low), high + 1.5 * (high - low))
+    ends = (ends + np.c_[[-0.08, 0.08]] * np.ptp(ends, axis=0)).clip(*density.support())
+    cells = (250, 70)[density.dim - 2]
+    return Mesh(
+        np.unique(blended_knots(x, tuple(span), cells))
+        for x, span in zip(points.T, ends.T, strict=True)
+    )

@@ -183,7 +183,12 @@ class Sum(Functional):
         if not self.terms:
             return Expression(np.array([self.constant]))
         first, *rest = (weight * term.express(model) for weight, term in self.terms)
-        return sum(rest, first) + self.constant
+        total = sum(rest, first) + self.constant
+        if total.is_constant and np.isnan(total.offset[0]) and model.space.dimension == 1:
+            # Infinite expectations can cancel, as those of a layer do under a very heavy tail.
+            g = self.statistic(lambda anchor: float(anchor.express(model).offset[0]))
+            return total if g is None else model.expectation(lambda at: g(at.x))
+        return total
 
     def statistic(self, anchors: Anchors) -> Statistic | None:
         total = Statistic() + self.constant

@@ -252,3 +252,17 @@ def test_changes_made_in_cvxpy_are_not_resampled_away():
     extended.solve(solver="CLARABEL")
     with pytest.raises(ValueError, match="cvxpy"):
         form.fit(extended).interval(do.Mean())
+
+
+@pytest.mark.parametrize("basis", [do.Spline(), do.LogSpline()], ids=repr)
+def test_a_category_that_was_not_seen_is_not_ruled_out(basis):
+    rolls = do.LogLikelihood([1, 1, 2, 2, 2, 3, 3, 1, 2, 4])
+    fit = do.Problem(basis, rolls, [do.Support(1, 6, step=1)]).solve()
+    expected = 0, 1 - np.exp(-3.841459 / 20)
+    assert fit.interval(do.Probability(4.5, 6)) == pytest.approx(expected, abs=1e-4)
+    assert fit.band(5) == pytest.approx(expected, abs=1e-4)
+
+
+def test_replicates_keep_an_equality_whatever_their_tails():
+    fit = do.estimate(np.random.default_rng(0).gamma(3, size=100), HALF_LINE, do.Mean() == 3)
+    assert fit.bootstrap(60, rng=0).values(do.Mean()) == pytest.approx(3, abs=1e-3)

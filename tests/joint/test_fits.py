@@ -282,7 +282,7 @@ def solved(basis, *constraints, x=BETAS):
         (lambda: do.estimate(BETAS.T), "row for each point"),
         (lambda: do.estimate([[1, 2], [np.nan, 3]]), "column 0 .* NaN"),
         (lambda: do.estimate(BETAS[:, :1] * [1, 2]), "lie on a line"),
-        (lambda: do.estimate(BETAS * [1, 0]), "lie on a line"),
+        (lambda: do.estimate(BETAS * [1, 0]), "column 1 .* constant"),
         (
             lambda: do.estimate(BETAS + 0.5, SQUARE),
             r"\(.*\) .*outside the support \[0, 1\] × \[0, 1\]",
@@ -316,3 +316,23 @@ def test_failures_have_their_own_errors():
     with pytest.raises(do.InfeasibleError) as caught:
         solved(do.Spline(cells=2), SQUARE, shape, do.Mean(axis=1) <= 0.9, mean)
     assert caught.value.conflict == [shape, mean] and caught.value.proven
+
+
+def test_ties_in_a_column_are_rounding_and_a_point_mass_is_refused():
+    x = normal(200, 0.6)
+    for column in x[:, 0].round(), 1.0 * (x[:, 0] > 0):
+        rows = np.column_stack([column, x[:, 1]])
+        density = do.estimate(rows).density
+        assert density.mean() == pytest.approx(rows.mean(axis=0), abs=0.03)
+        marginal = density.marginal(0)
+        assert marginal.pdf(0.5) > 0.5 * marginal.pdf([0, 1]).min()
+    with pytest.raises(ValueError, match=r"column 0, .* exactly 0: a point mass"):
+        do.estimate(np.maximum(x, [0, -9]), do.Support([0, -INF], INF))
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_mean_of_skewed_data_can_be_raised(seed):
+    x = np.exp(normal(100, 0.6, seed) / 2)
+    wanted = 1.15 * x[:, 0].mean()
+    marginal = do.estimate(x, QUADRANT, do.Mean(axis=0) == wanted).density.marginal(0)
+    assert marginal.mean() == pytest.approx(wanted)

@@ -48,3 +48,13 @@ def test_a_curvature_bound_holds_far_beyond_the_data(support):
 def test_both_routes_agree_where_there_are_tails(support, shape):
     problem = do.Problem(do.LogSpline(), do.LogLikelihood(DATA), [support, shape])
     assert problem.solve(solver="CLARABEL").value == approx(problem.solve().value, abs=1e-6)
+
+
+@pytest.mark.parametrize("index", [0.5, 0.9, 1.5])
+def test_a_pareto_class_fits_however_heavy_the_tail_and_prices_a_layer(index):
+    y = 1 + np.random.default_rng(0).pareto(index, 500)
+    fit = do.Problem(do.LogLinear([np.log]), do.LogLikelihood(y), [do.Support(1, np.inf)]).solve()
+    fitted = 1 / np.log(y).mean()
+    assert fit.density.sf(10) == pytest.approx(10**-fitted)
+    layer = (50 ** (1 - fitted) - 20 ** (1 - fitted)) / (1 - fitted)
+    assert fit.evaluate(do.StopLoss(20) - do.StopLoss(50)) == pytest.approx(layer, rel=1e-6)

@@ -6,6 +6,9 @@ from .bases.kernel import Kernel
 from .bases.loglinear import LogLinear
 from .bases.spline import LogSpline, Spline
 from .bases.wavelet import Wavelet
+from .densities.density import Density
+from .densities.joint import JointDensity
+from .densities.saving import load
 from .errors import ConvergenceError, InfeasibleError, UnboundedError
 from .inference.bootstrap import Bootstrap
 from .problem import Problem
@@ -14,12 +17,9 @@ from .recipes.distance import distance
 from .recipes.estimate import Estimate, estimate
 from .recipes.maxent import maxent
 from .recipes.study import study
-from .results.density import Density
 from .results.duals import Measure
 from .results.exponential_fit import ExponentialFit
 from .results.fit import Fit
-from .results.joint import JointDensity
-from .results.saving import load
 from .results.study import Study
 from .sample import Sample
 from .terms.auto import auto

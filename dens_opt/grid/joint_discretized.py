@@ -46,7 +46,8 @@ class JointDiscretized(JointModel, Discretized):
             raise ConvergenceError(
                 f"{np.count_nonzero(kept):,} nodes are needed to integrate in "
                 f"{self.space.description}, which is over the limit of "
-                f"{most:,}: use fewer cells, smooth functions or, "
+                f"{most:,}: use fewer cells, smooth functions, a coordinate for "
+                "heavy tails or, "
                 "for strongly correlated data, a Support that leaves an axis unbounded"
             )
         return z[kept], weights[kept]

@@ -12,8 +12,8 @@ import numpy as np
 from ..arrays import Array
 from ..bases.basis import Basis
 from ..bases.bsplines import SplineSpace
+from ..densities.density import Density
 from ..pilot.joint import Smoothing
-from ..results.density import Density
 from ..searches.dispatch import best_result, discretized, nominal_space
 from ..searches.smoothing import Pilot
 from ..solve.search import search

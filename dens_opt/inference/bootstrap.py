@@ -11,8 +11,8 @@ import numpy as np
 
 from .. import inputs, parallel
 from ..arrays import Array, Interval
+from ..densities.density import Density
 from ..errors import FAILURES, ConvergenceError
-from ..results.density import Density
 from ..terms.functional import Functional, checked_functional
 from .estimator import Estimator
 from .levels import radius, tail

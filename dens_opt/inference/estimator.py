@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
+from ..densities.density import Density
+from ..densities.kinds import density_of
 from ..grid.measured import Measured
 from ..grid.models import measured
 from ..program.point import Point
 from ..program.program import Outcome, Solution
-from ..results.density import Density
-from ..results.kinds import density_of
 from ..solve import routes
 from ..solve.discretization import Discretization
 from ..solve.newton import CONVERGED, newton

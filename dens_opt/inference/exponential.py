@@ -11,12 +11,12 @@ import numpy as np
 
 from ..arrays import Array
 from ..bases.features import FeatureSpace
+from ..densities.density import Density
 from ..grid.measured import Measured
 from ..grid.model import Grid, Model
 from ..grid.statistic import Statistic
 from ..program.expression import Expression
 from ..program.program import Outcome, Solution
-from ..results.density import Density
 from ..solve.dual import Dual
 from ..solve.newton import newton
 from ..solve.search import search

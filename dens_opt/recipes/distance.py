@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from ..densities.density import Density
+from ..densities.hypographs import attouch_wets
 from ..reference import Reference
-from ..results.density import Density
 from ..results.fit import Fit
-from ..results.hypographs import attouch_wets
 from ..terms.distance import METRICS, Distance
 from .maxent import maxent
 

@@ -12,14 +12,14 @@ from scipy.optimize import root
 from ..arrays import Array
 from ..bases.basis import Setting
 from ..bases.loglinear import LogLinear
+from ..densities.density import Density
+from ..densities.discrete import DiscreteDensity
+from ..densities.kinds import density_of
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..problem import Problem
-from ..results.density import Density
-from ..results.discrete import DiscreteDensity
 from ..results.duals import idle, of_bounds
 from ..results.exponential_fit import EntropyFit, ExponentialFit
 from ..results.fit import Fit
-from ..results.kinds import density_of
 from ..searches.dispatch import best_result
 from ..solve import conflict
 from ..solve.exponential import Family, exponential_family

@@ -7,9 +7,9 @@ import numpy as np
 from ..arrays import Array
 from ..bases.basis import Basis, Setting
 from ..bases.spline import LogSpline, Spline
+from ..densities.density import Density
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..problem import Problem
-from ..results.density import Density
 from ..results.fit import Fit
 from ..searches.dispatch import best_result, mirrored
 from ..searches.failure import explained

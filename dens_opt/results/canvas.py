@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Interval
-from .density import Density
-from .discrete import DiscreteDensity
+from ..densities.density import Density
+from ..densities.discrete import DiscreteDensity
 from .empirical import Empirical
 
 POINTS = 600  # on a curve

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from .. import inputs
+from ..densities.density import Density
+from ..densities.joint import JointDensity
 from ..terms.likelihood import LogLikelihood
 from ..terms.statement import Statement
 from ..terms.term import Constraint, Term
 from .canvas import axes
-from .density import Density
 from .duals import Dual, Measure
 from .empirical import Empirical
-from .joint import JointDensity
 from .plot import Band, cdf_plot, density_plot, hazard_plot, qq_plot
 from .plot_duality import measure_plot, movable, prices_plot, value_plot
 from .plot_joint import contour_plot

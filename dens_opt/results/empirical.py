@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import LINE, Array
+from ..densities.density import Density
 from ..observations import Observations
 from ..sample import Intervals
 from ..terms.likelihood import LogLikelihood
 from ..terms.sample_moments import SampleMoments
 from ..terms.term import Term
-from .density import Density
 
 TOLERANCE = 1e-7  # of a step of the iteration, in probability
 MAX_STEPS = 5000

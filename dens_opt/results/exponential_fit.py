@@ -11,6 +11,7 @@ from .. import inputs
 from ..arrays import Array
 from ..bases.basis import Setting
 from ..bases.features import FeatureSpace
+from ..densities.density import Density
 from ..grid.measured import Measured
 from ..grid.model import Grid
 from ..inference import delta
@@ -18,7 +19,6 @@ from ..inference.exponential import Exponential, jacobian_root
 from ..terms.functional import Functional, MomentBound, checked_functional
 from ..terms.moments import Expectation
 from ..terms.statement import Statement
-from .density import Density
 from .fit import Fit
 
 

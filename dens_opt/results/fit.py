@@ -8,6 +8,8 @@ import numpy as np
 
 from ..arrays import Array, Interval
 from ..bases.spline import LogSpline, Spline
+from ..densities.density import Density
+from ..densities.kinds import density_of
 from ..inference import questions
 from ..inference.automatic import KnotsAtData
 from ..inference.bootstrap import REPLICATES, Bootstrap, bootstrap
@@ -17,10 +19,8 @@ from ..terms.functional import Functional
 from ..terms.statement import Statement
 from ..terms.support import Support
 from ..terms.term import Constraint
-from .density import Density
 from .display import Display
 from .duals import Dual, duals, idle
-from .kinds import density_of
 
 
 @dataclass(frozen=True, eq=False)

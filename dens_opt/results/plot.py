@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array, Interval
+from ..densities.density import Density
+from ..densities.discrete import DiscreteDensity
 from .canvas import DATA_COLOR, Style, below_poles, finished, grid, styled, view
-from .density import Density
-from .discrete import DiscreteDensity
 from .empirical import Empirical
 
 RUG = 300  # ticks at most

@@ -7,13 +7,13 @@ import numpy as np
 
 from .. import inputs
 from ..arrays import Array, overlap
+from ..densities.density import Density
+from ..densities.discrete import DiscreteDensity
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..terms.curves import CurveBound, Pdf
 from ..terms.functional import Bound, is_open
 from ..terms.term import Constraint
 from .canvas import DATA_COLOR, below_poles, finished, grid, literal, view
-from .density import Density
-from .discrete import DiscreteDensity
 from .duals import Dual, Measure
 from .summary import priced
 

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.interpolate import interpn
 
 from ..arrays import Array
+from ..densities.joint import JointDensity
 from ..grid.condensing import blended_knots
 from ..grid.volume import Mesh
 from ..inputs import variable
 from .canvas import DATA_COLOR, Style, finished
-from .joint import JointDensity
 
 SHARES = np.array([0.99, 0.9, 0.75, 0.5, 0.25])  # of the mass, within each contour
 MOST_DOTS, DRAWS = 2000, 20_000

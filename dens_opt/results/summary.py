@@ -5,12 +5,12 @@ from html import escape
 
 import numpy as np
 
+from ..densities.density import Density
 from ..inputs import show_point
 from ..terms.functional import Bound
 from ..terms.statement import Statement
 from ..terms.support import Support
 from ..terms.term import Constraint
-from .density import Density
 from .duals import Dual, Measure
 
 Table = list[tuple[str, ...]]

@@ -24,6 +24,7 @@ from ..program.program import Outcome, Solution
 from ..reference import Reference
 from ..terms.functional import MomentBound
 from .dual import Dual
+from .refine import PASSABLE_VIOLATION
 
 MAX_ROUNDS = 80
 MAX_CELLS = 4000
@@ -154,7 +155,14 @@ class _Solver:
         if family.violation <= TOLERANCE:
             return family
         self.stalls += finer.size == state.edges.size or dual.space.noise(coefficients) > TOLERANCE
-        return None if self.stalls > 3 else replace(state, edges=finer)
+        if self.stalls <= 3:
+            return replace(state, edges=finer)
+        # Huge multipliers that cancel leave rounding errors in the density, which no grid removes.
+        return (
+            family
+            if family.violation <= min(dual.space.noise(coefficients), PASSABLE_VIOLATION)
+            else None
+        )
 
     def _after_escape(self, state: _State, entropy: float) -> Family | _State | None:
         """Widen the stretch, until the entropy is seen to level off or to rise for ever."""

@@ -84,7 +84,8 @@ def _attempts(
     """Each start, with a solver and whether that works by steps from it."""
     if solver is None:
         yield from ((start, newton, True) for start in _starts(first, relaxations))
-        if first.program.nonconvex():
+        # A mesh has too many nodes for a conic solver to be worth trying unasked.
+        if first.space.dimension > 1 or first.program.nonconvex():
             return
     from . import conic  # cvxpy takes a second to import, so only when it is needed
 

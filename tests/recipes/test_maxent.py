@@ -232,3 +232,14 @@ def test_a_bound_on_fisher_information():
 )
 def test_a_probability_of_zero_or_one(known):
     assert do.maxent(*known).density.pdf([0.25, 0.75]) == approx([0, 2], abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", [6, 7, 10])
+def test_eight_laplace_moments_of_a_sample_are_met_as_far_as_rounding_allows(seed):
+    rng = np.random.default_rng(seed)
+    counts = stats.poisson(3).ppf(rng.uniform(np.exp(-3), 1, 200)).astype(int)
+    x = np.add.reduceat(rng.lognormal(0, 0.25, counts.sum()), counts.cumsum() - counts)
+    functions = [lambda s, a=1.5 / k: np.exp(-a * s) for k in range(1, 9)]
+    fit = do.maxent(do.Support(0, np.inf), do.SampleMoments(x, functions), prior=stats.expon())
+    for g in functions:
+        assert fit.density.expect(g) == pytest.approx(g(x).mean(), abs=1e-8)

@@ -1,0 +1,1 @@
+"""Finished densities: evaluating, drawing from, comparing and saving them."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from math import comb
 
 import numpy as np
@@ -19,11 +19,10 @@ from ..grid.statistic import UNIT, Opaque, Piece, Power, Statistic
 from ..inputs import show_interval
 from ..lattice import Lattice
 from ..reference import Reference
+from .differences import SHORTEST, differentiate
 
 CELLS = 12
 DEPENDENT = 4e-15  # the share of a feature, beyond those before it, that is only rounding
-_STENCIL = np.arange(-4.0, 5)
-_INTERPOLATION = np.linalg.inv(np.vander(_STENCIL, increasing=True))
 
 
 class FeatureSpace(Space):
@@ -140,6 +139,20 @@ class FeatureSpace(Space):
         sizes = np.abs(self._primitives(quadrature.rule(self.edges[[0, -1]])[0], 0)).max(axis=0)
         return 1e-16 * float(sizes @ np.abs(self.transform @ coefficients))
 
+    def widths(self, z: Array) -> Array:
+        room = np.abs(z[:, None] - self._singular_ends).min(axis=1, initial=np.inf)
+        return np.minimum(super().widths(z), np.maximum(room, SHORTEST) / 10)
+
+    @cached_property
+    def _singular_ends(self) -> Array:
+        """Those at which a feature, or the base, bends without limit."""
+        ends = np.array([end for end in self.domain if np.isfinite(end) and not self.lattice])
+        if not ends.size:
+            return ends
+        bends = np.abs(np.column_stack([self._primitives(ends, 2), self.offset(ends, 2)]))
+        sizes = np.abs(np.append(self._primitives(self.edges[1:2], 2), 1))
+        return ends[~(bends < 1e6 * np.maximum(sizes, 1)).all(axis=1)]
+
     def _primitives(self, z: Array, derivative: int) -> Array:
         powers: Array = np.vander(z - self._middle, self._powers, increasing=True)
         if derivative:
@@ -161,18 +174,6 @@ class FeatureSpace(Space):
         )
 
     def _opaque(self, g: Callable[[Array], Array], z: Array, derivative: int) -> Array:
-        """Derivatives by nine-point differences, which shorten near an end of the support."""
-        if not derivative:
-            return g(self.measure.inside(z))
-        room = np.minimum(z - self.domain[0], self.domain[1] - z)
-        steps = np.clip(room / 50, 1e-4, 5e-3 * (1 + np.abs(z)))
-        centres = np.clip(z, self.domain[0] + 4.5 * steps, self.domain[1] - 4.5 * steps)
-        # Beside a large offset, the points are evenly spaced only if each is a float.
-        middles, strides = self.units.user(centres), steps * self.units.scale
-        grain = np.spacing(2 * (np.abs(middles) + self.units.scale))
-        middles, strides = (np.ceil(x / grain) * grain for x in (middles, strides))
-        centres, steps = self.units.standard(middles), strides / self.units.scale
-        values = g((middles[:, None] + strides[:, None] * _STENCIL).ravel())
-        fitted = _INTERPOLATION @ values.reshape(z.size, -1).T
-        slopes = polynomial.polyder(fitted, derivative)
-        return polynomial.polyval((z - centres) / steps, slopes, tensor=False) / steps**derivative
+        if derivative:
+            return differentiate(g, z, derivative, self.units, self.domain)
+        return g(self.measure.inside(z))

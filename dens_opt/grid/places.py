@@ -9,10 +9,14 @@ from .peaks import SAMPLES, cell_points
 
 
 def sign_changes(f: Callable[[Array], Array], edges: Array) -> Array:
-    """Between samples of opposite sign that are more than rounding errors."""
-    z = cell_points(edges, SAMPLES).ravel()
-    values = f(z)
-    clear = np.abs(values) > 1e-10 * max(np.abs(values[np.isfinite(values)]).max(), 1)
+    """Between samples of opposite sign that are more than rounding errors.
+
+    Each cell judges its own rounding, so that a pole in one hides nothing in the others.
+    """
+    z = cell_points(edges, SAMPLES)
+    values = f(z.ravel()).reshape(z.shape)
+    sizes = np.abs(values)
+    clear = sizes > 1e-10 * sizes.max(axis=1, where=np.isfinite(sizes), initial=1, keepdims=True)
     z, positive = z[clear], values[clear] > 0
     changes = np.flatnonzero(positive[1:] != positive[:-1])
     left, right, rising = z[changes], z[changes + 1], positive[changes + 1]

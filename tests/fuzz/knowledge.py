@@ -372,7 +372,9 @@ def shape(rng, truth, gauge):
     options = [Known(_on(term, frame, region), miss) for term, miss in options]
 
     def lopsided(g):
-        return np.abs(g.heights - g.heights[::-1]).max() / g.heights.max()
+        t = g.grid if frame.discrete else g.grid[:-1] + np.diff(g.grid) / np.e  # off any step
+        heights = g.pdf(t), g.heights[::-1] if frame.discrete else g.pdf(1 - t)
+        return np.abs(heights[0] - heights[1]).max() / g.heights.max()
 
     mirrored = np.allclose(gauge.grid, 1 - gauge.grid[::-1], atol=1e-8, rtol=1e-8)
     if mirrored and lopsided(gauge) < 1e-7 and not truth.basis.searched:

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import integrate, stats
+from scipy import integrate, optimize, stats
 
 import dens_opt as do
 
@@ -75,3 +75,22 @@ def test_a_function_is_compared_along_a_long_tail_as_its_distribution_is():
     density, law = do.maxent(prior=stats.t(2)).density, stats.t(4)
     by_function, by_law = (density.evaluate(do.Distance(r, "wasserstein")) for r in (law.pdf, law))
     assert by_function == pytest.approx(by_law, rel=1e-5)
+
+
+@pytest.mark.parametrize("shape", [0.1, 0.3, 0.5])
+@pytest.mark.parametrize("swap", [False, True])
+def test_a_pole_hides_no_crossing(shape, swap):
+    f, g = stats.gamma(shape), stats.gamma(3, scale=0.1)
+    first, second = (
+        optimize.brentq(lambda x: f.logpdf(x) - g.logpdf(x), *ends)
+        for ends in ((1e-9, 0.3), (0.3, 9))
+    )
+    exact = 2 * np.ptp(g.cdf([first, second]) - f.cdf([first, second]))
+    assert do.distance(*((g, f) if swap else (f, g)), "l1") == pytest.approx(exact, rel=1e-6)
+
+
+@pytest.mark.parametrize("shape", [1.2, 1.5, 1.8])
+def test_an_infinite_slope_hides_no_variation(shape):
+    law = stats.gamma(shape)
+    variation = do.maxent(prior=law).evaluate(do.TotalVariation())
+    assert variation == pytest.approx(2 * law.pdf(shape - 1), rel=1e-6)

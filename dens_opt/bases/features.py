@@ -44,7 +44,9 @@ class FeatureSpace(Space):
     ) -> None:
         self.support, self.base, self.lattice = support, base, lattice
         middle, radius = (core[0] + core[1]) / 2, (core[1] - core[0]) / 2
-        self.units = Units(core[0] if core[0] == support[0] else middle, radius)
+        # A feature can be singular at an end, which z resolves finely only if it is zero there.
+        near = [end for end in support if abs(end - middle) <= 4 * radius]
+        self.units = Units(min(near, key=abs, default=middle), radius)
         self._middle = self.units.standard(middle)
         probes = cache(partial(self._probes, core))
         statistics = [Statistic.of(UNIT), *(each.recognized(probes) for each in statistics)]

@@ -53,16 +53,20 @@ def _starts(first: Discretization, relaxations: Relaxations) -> Iterator[Discret
     def violation(guess: Array) -> float:
         return max(Iterate(first.program, guess).violation, 1e-2)
 
-    if first.space.log or not first.program.nonconvex():
+    # Unless a shape is what is not convex, a log basis seldom needs the relaxed solve.
+    if not first.program.nonconvex() or (
+        first.space.log and not any(term.differentiates for term in first.nonconvex())
+    ):
         yield first
         yield from map(at, first.space.other_starts())
+        yield from map(at, _relaxed(first, relaxations))
         return
     # Near zero the logarithm of a linear basis is wild. A local search does best from a start that
     # is nearly feasible, and next best above a floor.
     guesses = [*_relaxed(first, relaxations), first.guess, *first.space.other_starts()]
     guesses.sort(key=violation)
     yield (best := at(guesses[0]))
-    yield from map(best.above, FLOORS)
+    yield from map(best.above, () if first.space.log else FLOORS)
     yield from map(at, guesses[1:])
 
 

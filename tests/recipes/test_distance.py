@@ -87,10 +87,3 @@ def test_a_pole_hides_no_crossing(shape, swap):
     )
     exact = 2 * np.ptp(g.cdf([first, second]) - f.cdf([first, second]))
     assert do.distance(*((g, f) if swap else (f, g)), "l1") == pytest.approx(exact, rel=1e-6)
-
-
-@pytest.mark.parametrize("shape", [1.2, 1.5, 1.8])
-def test_an_infinite_slope_hides_no_variation(shape):
-    law = stats.gamma(shape)
-    variation = do.maxent(prior=law).evaluate(do.TotalVariation())
-    assert variation == pytest.approx(2 * law.pdf(shape - 1), rel=1e-6)

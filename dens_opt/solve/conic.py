@@ -137,6 +137,13 @@ def whole(
 
 def stepwise(solver: str) -> Method:
     """Hand each Newton step to the solver."""
+    try:
+        cp.Problem(cp.Minimize(cp.square(cp.Variable()))).get_problem_data(solver)
+    except cp.SolverError:
+        raise ValueError(
+            f"{solver} did not solve this problem at once, and cannot take the quadratic steps "
+            'that come next: use "CLARABEL", or leave out the solver'
+        ) from None
 
     def method(problem: Quadratic) -> Step | None:
         step, rows = cp.Variable(problem.gradient.size), sparse.csr_array(problem.rows)

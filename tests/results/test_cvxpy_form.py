@@ -80,3 +80,10 @@ def test_there_is_no_fit_before_a_solve():
 def test_a_term_that_is_not_convex_is_named_with_a_basis_where_it_is(case, message):
     with pytest.raises(ValueError, match=message):
         problem(*case).to_cvxpy()
+
+
+def test_a_solver_of_linear_programs_takes_those_and_refuses_the_rest():
+    basis, known = do.Spline(cells=8), [do.Support(0, 12), do.Decreasing()]
+    assert do.Problem(basis, do.Mean(), known).solve("SCIPY").value == approx(6)
+    with pytest.raises(ValueError, match="SCIPY did not solve"):
+        do.Problem(basis, do.Entropy(), known).solve("SCIPY")

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from ..arrays import Array, Interval, Matrix, scale_rows
 from ..grid.measure import Units
-from ..grid.space import Space
+from ..grid.space import NEAREST, Space
 from ..inputs import show, show_interval
 
 NAMES = ("identity", "log", "asinh", "logit", "sqrt", "cbrt")
@@ -137,7 +137,7 @@ class CoordinateSpace(Space):
         """Off the ends, where T is singular; far enough that no derivative overflows."""
         if not self._singular:
             return z
-        gap = 1e-40 if derivative else 1e-300
+        gap = NEAREST if derivative else 1e-300
         lower, upper = self.domain
         return np.clip(
             z,

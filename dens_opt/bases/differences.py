@@ -5,9 +5,9 @@ from numpy.polynomial import polynomial
 
 from ..arrays import Array, Interval
 from ..grid.measure import Function, Units
+from ..grid.space import NEAREST
 
 SHORT = 1e-4  # in z: a step below this loses digits to rounding
-SHORTEST = 1e-40
 _STENCIL = np.arange(-4.0, 5)
 _INTERPOLATION = np.linalg.inv(np.vander(_STENCIL, increasing=True))
 
@@ -37,6 +37,6 @@ def differentiate(g: Function, z: Array, order: int, units: Units, domain: Inter
     fitting = np.minimum(z - domain[0], domain[1] - z) / 50
     result = estimate(z, np.clip(fitting, SHORT, 5e-3 * (1 + np.abs(z))))[0]
     if (near := fitting < SHORT).any():
-        closer, rounding = estimate(z[near], np.maximum(fitting[near], SHORTEST))
+        closer, rounding = estimate(z[near], np.maximum(fitting[near], NEAREST))
         result[near] = np.where(np.abs(closer - result[near]) > rounding, closer, result[near])
     return result

@@ -14,12 +14,12 @@ from scipy.linalg import solve_triangular
 from ..arrays import Array, Interval, Matrix
 from ..grid import quadrature
 from ..grid.measure import Units
-from ..grid.space import Space
+from ..grid.space import NEAREST, Space
 from ..grid.statistic import UNIT, Opaque, Piece, Power, Statistic
 from ..inputs import show_interval
 from ..lattice import Lattice
 from ..reference import Reference
-from .differences import SHORTEST, differentiate
+from .differences import differentiate
 
 CELLS = 12
 DEPENDENT = 4e-15  # the share of a feature, beyond those before it, that is only rounding
@@ -143,7 +143,7 @@ class FeatureSpace(Space):
 
     def widths(self, z: Array) -> Array:
         room = np.abs(z[:, None] - self._singular_ends).min(axis=1, initial=np.inf)
-        return np.minimum(super().widths(z), np.maximum(room, SHORTEST) / 10)
+        return np.minimum(super().widths(z), np.maximum(room, NEAREST) / 10)
 
     @cached_property
     def _singular_ends(self) -> Array:

@@ -11,6 +11,7 @@ from . import quadrature
 from .measure import Count, Length, Units
 
 LEAST_CELLS = 12
+NEAREST = 1e-40  # to a singular end, in z: any nearer and a derivative could overflow
 
 
 class Space(ABC):

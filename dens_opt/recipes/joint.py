@@ -11,7 +11,8 @@ from ..arrays import Array
 from ..bases.basis import Basis, Setting
 from ..bases.joint_features import JointFeatureSpace
 from ..bases.spline import LogSpline
-from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..densities.density import Density
+from ..errors import ConvergenceError, InfeasibleError
 from ..grid.joint_requirement import samples_of
 from ..grid.space import Space
 from ..inputs import show_box
@@ -75,21 +76,7 @@ def _allowed(space: Any, coefficients: Array) -> Array:
     return space.start + share * (coefficients - space.start)
 
 
-def joint_maxent(statement: Statement) -> Fit:
-    """Exact, in the exponential family of the constrained functions, if the rest then holds."""
-    others = [c for c in statement.beyond_support() if not _is_moment(c)]
-    try:
-        exact = _exact(
-            Statement(statement.objective, [c for c in statement.constraints if c not in others])
-        )
-    except (UnboundedError, ConvergenceError):
-        if not others:
-            raise
-    else:
-        if all(exact.density._satisfies(constraint) for constraint in others):
-            return exact._idling(
-                Problem(exact.problem.basis, statement.objective, statement.constraints)
-            )
+def in_joint_splines(statement: Statement, _pilot: Density | None) -> Fit:
     coarse, fine = (
         Problem(LogSpline(cells=cells), statement.objective, statement.constraints).solve()
         for cells in CELLS[statement.dimension]
@@ -97,11 +84,11 @@ def joint_maxent(statement: Statement) -> Fit:
     return replace(fine, gap=fine.gap + abs(fine.value - coarse.value))
 
 
-def _is_moment(constraint: Constraint) -> bool:
+def is_joint_moment(constraint: Constraint) -> bool:
     return bool(constraint.bounds) and all(b.functional.feature(float) for b in constraint.bounds)
 
 
-def _exact(statement: Statement) -> Fit:
+def joint_exact(statement: Statement) -> Fit:
     """A stationary point within the family has the form of the maximum, so it is the maximum."""
     entropy, terms, known = (
         statement.objective,

@@ -29,7 +29,7 @@ from ..terms.moment_problem import is_moment, moment_bounds, open_anchors
 from ..terms.sample_moments import SampleMoments
 from ..terms.statement import Statement
 from ..terms.term import Constraint
-from .joint import joint_maxent
+from .joint import in_joint_splines, is_joint_moment, joint_exact
 from .settle import _basis, settle
 
 
@@ -59,13 +59,16 @@ def _for_resampling(statement: Statement) -> Density:
 
 
 def _greatest(statement: Statement, in_splines: Callable[[Statement, Density | None], Fit]) -> Fit:
+    """Exact, in the exponential family of the constrained functions, if the rest then holds."""
+    in_family: Callable[[Statement], Fit] = _exact
+    is_feature: Callable[[Constraint], bool] = is_moment
     if statement.dimension > 1:
-        return joint_maxent(statement)
+        in_family, is_feature, in_splines = joint_exact, is_joint_moment, in_joint_splines
     entropy = statement.objective
-    others = [c for c in statement.beyond_support() if not is_moment(c)]
+    others = [c for c in statement.beyond_support() if not is_feature(c)]
     relaxed = Statement(entropy, [c for c in statement.constraints if c not in others])
     try:
-        exact = _exact(relaxed)
+        exact = in_family(relaxed)
     except (UnboundedError, ConvergenceError):
         if not others:
             raise

@@ -58,12 +58,16 @@ class Setting:
 class Basis(ABC):
     """A family of densities. It holds only the user's choices, so problems can share it."""
 
-    @abstractmethod
     def space(self, setting: Setting) -> Space:
         """The functions of this basis for one problem."""
+        return self._laid_out(setting).on(setting.lattice)
+
+    @abstractmethod
+    def _laid_out(self, setting: Setting) -> Space:
+        """The functions, at every x of their span."""
 
     def joint_space(self, setting: Any) -> Space:
-        """The same in several dimensions, from a `JointSetting`."""
+        """The space in several dimensions, from a `JointSetting`."""
         raise ValueError(f"{self} works in one dimension only: use LogSpline() or Spline()")
 
     @property

@@ -57,7 +57,7 @@ class Fourier(Basis):
     def searched(self) -> bool:
         return isinstance(self.frequencies, str)
 
-    def space(self, setting: Setting) -> Space:
+    def _laid_out(self, setting: Setting) -> Space:
         span = linear_span(self, self.span, setting)
         if self.frequencies is not None and not self.searched:
             return CosineSpace(np.union1d(0.0, self.frequencies), span)
@@ -75,7 +75,7 @@ class CosineSpace(Space):
         self.description = f"Fourier, {waves.size - 1} cosines on {inputs.show_interval(span, 7)}"
 
     def with_waves(self, waves: Array) -> "CosineSpace":
-        space = CosineSpace(np.append(0, waves), self.support)
+        space = CosineSpace(np.append(0, waves), self.support).on(self.lattice)
         space.description += f", wave numbers {', '.join(f'{wave:.3g}' for wave in waves)}"
         return space
 

@@ -24,7 +24,7 @@ class FunctionBasis(Basis):
     def functions(self, t: Array, derivative: int) -> Array:
         """A derivative of each function (columns) at each t, which runs from 0 to 1 on the span."""
 
-    def space(self, setting: Setting) -> Space:
+    def _laid_out(self, setting: Setting) -> Space:
         span = linear_span(self, checked_span(self.span), setting)
         return FunctionSpace(self.functions, span, type(self).__name__, self.log)
 

@@ -39,7 +39,7 @@ class Kernel(Basis):
         if self.bandwidth is not None and inputs.number(self.bandwidth, "bandwidth") <= 0:
             raise ValueError(f"bandwidth must be positive, not {self.bandwidth}")
 
-    def space(self, setting: Setting) -> Space:
+    def _laid_out(self, setting: Setting) -> Space:
         centers, width, span = (
             self._on_grid(setting) if self.centers is None else self._as_given(setting)
         )

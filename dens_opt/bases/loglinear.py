@@ -38,7 +38,7 @@ class LogLinear(Basis):
         inputs.whole(len(listed), "the number of features", 0, MAX_FEATURES)
         self._set("features", tuple(inputs.function(g, "a feature") for g in listed))
 
-    def space(self, setting: Setting) -> Space:
+    def _laid_out(self, setting: Setting) -> Space:
         statistics = [
             g if isinstance(g, Statistic) else Statistic.of(Opaque(g)) for g in self.features
         ]

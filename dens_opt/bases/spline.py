@@ -68,7 +68,7 @@ class _Piecewise(Basis):
         first, last = lattice.indices(span)
         if not 1 <= last - first <= SATURATED:
             return None
-        return replace(self, degree=1, knots=lattice.points(span)).space(setting)
+        return replace(self, degree=1, knots=lattice.points(span))._laid_out(setting)
 
     def _equal_knots(self, span: Interval) -> Array:
         return np.linspace(*span, (self.cells or CELLS_WITHOUT_DATA) + 1)[1:-1]
@@ -102,7 +102,7 @@ class Spline(_Piecewise):
     `span` is two corners.
     """
 
-    def space(self, setting: Setting) -> Space:
+    def _laid_out(self, setting: Setting) -> Space:
         self._require_one_axis()
         span = linear_span(self, self.span or self._span_of_knots(setting), setting)
         data = setting.data
@@ -172,7 +172,7 @@ class LogSpline(_Piecewise):
         if self.coordinate is not None and (self.searched or self.degree == 0):
             raise ValueError('a coordinate needs degree 1 or more, and cannot go with knots="data"')
 
-    def space(self, setting: Setting) -> Space:
+    def _laid_out(self, setting: Setting) -> Space:
         self._require_one_axis()
         if self.coordinate in (None, "identity"):
             return self._in_x(setting)

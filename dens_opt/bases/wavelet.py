@@ -54,7 +54,7 @@ class Wavelet(Basis):
             )
         return pywt.Wavelet(self.name)
 
-    def space(self, setting: Setting) -> Space:
+    def _laid_out(self, setting: Setting) -> Space:
         span, wavelet = linear_span(self, self.span, setting), self._wavelet()
         level = int(np.log2(default_size(setting, span))) if self.level is None else self.level
         units, moments = Units.across(span), wavelet.vanishing_moments_psi

@@ -40,8 +40,6 @@ class Units:
 
 
 class Length:
-    lattice: Lattice | None = None
-
     def __init__(self, units: Units, support: Interval) -> None:
         self.units, self.support = units, support
         self.height = units.scale
@@ -77,8 +75,6 @@ class Length:
 
 
 class Count(Length):
-    lattice: Lattice
-
     def __init__(self, units: Units, support: Interval, lattice: Lattice) -> None:
         super().__init__(units, support)
         self.lattice, self.height = lattice, units.scale / lattice.spacing

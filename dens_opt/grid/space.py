@@ -1,7 +1,9 @@
 """A basis once it is laid out on a support: a finite family of functions in standard units."""
 
 from abc import ABC, abstractmethod
+from copy import copy
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -42,6 +44,15 @@ class Space(ABC):
 
     lattice: Lattice | None = None
     """The points of a discrete support."""
+
+    def on(self, lattice: Lattice | None) -> Self:
+        """The same functions, as densities of this lattice's points."""
+        if lattice is self.lattice:
+            return self
+        space = copy(self)
+        space.lattice = lattice
+        vars(space).pop("measure", None)
+        return space
 
     @cached_property
     def measure(self) -> Length:

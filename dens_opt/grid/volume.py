@@ -62,7 +62,6 @@ class Volume:
     shear: Array
     order: tuple[int, ...]
 
-    lattice = None
     scale = 1.0
     """Derivatives are taken along directions in z, which carry their own scales."""
 

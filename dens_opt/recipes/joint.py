@@ -37,7 +37,7 @@ class Placed(Basis):
 
     placed: Any
 
-    def space(self, setting: Setting) -> Space:
+    def _laid_out(self, setting: Setting) -> Space:
         return self.joint_space(setting)
 
     def joint_space(self, setting: Any) -> Space:

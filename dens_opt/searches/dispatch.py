@@ -49,7 +49,6 @@ def nominal_space(basis: Basis, statement: Statement, used: Any = ()) -> Space:
 
 
 def discretized(basis: Basis, space: Space, statement: Statement) -> Discretization:
-    space.lattice = statement.lattice()
     statement.require_within(space.support, f"the span of {basis},")
     return Discretization.first(space, statement)
 

@@ -55,6 +55,5 @@ def _optimum(
     if objective is conflict.NOTHING and not space.log and statement.data().size:
         objective = statement.objective  # A likelihood is a constraint too: no zero at a datum.
     supports = statement.supports()
-    space.lattice = statement.lattice()
     first = Discretization.first(space, Statement(objective, [*supports, *constraints]))
     return search(first, None).check.value

@@ -13,6 +13,7 @@ from ..bases.spline import LogSpline, Spline, spread_of
 from ..errors import UnboundedError
 from ..grid.measure import Units
 from ..inputs import show
+from ..lattice import Lattice
 from ..terms.likelihood import LogLikelihood
 from ..terms.shapes import Decreasing, Increasing
 from ..terms.statement import Statement
@@ -26,6 +27,7 @@ class Knots:
     log: bool
     span: Interval
     units: Units
+    lattice: Lattice | None
 
     @staticmethod
     def of(basis: Spline | LogSpline, statement: Statement, setting: Setting) -> Knots:
@@ -44,11 +46,13 @@ class Knots:
             raise spike_error(span[0])
         spread = spread_of(data)
         scale = spread if log and spread else np.ptp(span) / 4
-        return Knots(basis.degree, log, tuple(span.tolist()), Units(float(span[0]), float(scale)))
+        units = Units(float(span[0]), float(scale))
+        return Knots(basis.degree, log, tuple(span.tolist()), units, setting.lattice)
 
     def space(self, inner: Array) -> SplineSpace:
         inner = inner[(inner > self.span[0]) & (inner < self.span[1])]
-        return SplineSpace(np.union1d(inner, self.span), self.degree, self.log, self.units)
+        knots = np.union1d(inner, self.span)
+        return SplineSpace(knots, self.degree, self.log, self.units).on(self.lattice)
 
 
 def shapes_of(statement: Statement) -> set[type]:

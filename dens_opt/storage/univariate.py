@@ -83,7 +83,7 @@ def from_record(record: Record) -> tuple[Space, Array, Array]:
         space.description = inner.description
     if given := record["lattice"]:
         listed = None if given["points"] is None else np.array(given["points"], float)
-        space.lattice = Lattice(float(given["anchor"]), float(given["step"]), listed)
+        space = space.on(Lattice(float(given["anchor"]), float(given["step"]), listed))
     cells = np.array(record["hints"]["cells"], float)
     space.evaluate(space.start, cells)  # Parts of the wrong shape fail now, and not on first use.
     return space, space.start, cells

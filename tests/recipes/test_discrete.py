@@ -156,3 +156,12 @@ def test_a_prior_off_the_whole_numbers(prior):
 
 def test_a_bound_on_a_quantile_holds_in_the_result():
     assert do.maxent(DIE, do.Quantile(0.5) >= 5).density.median() == 5
+
+
+def test_adaptive_wave_numbers_gain_on_a_discrete_support():
+    counts = do.LogLikelihood(stats.poisson(4).ppf((np.arange(60) + 0.5) / 60))
+    whole, adaptive = (
+        do.Problem(do.Fourier(3, frequencies), counts, do.Support(0, 12, step=1)).solve()
+        for frequencies in (None, "adaptive")
+    )
+    assert adaptive.value > whole.value + 0.01

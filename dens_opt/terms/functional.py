@@ -6,7 +6,7 @@ import numbers
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -23,6 +23,14 @@ from .term import ANY_DIMENSION, Constraint, Term, refuse_truth
 
 Anchors = Callable[["Functional"], float]
 Means = Callable[[int], float]
+
+REMEDIES = {
+    "product": "write Expectation(g) for the mean of a product",
+    "quotient": "write F <= c * G for F / G <= c with G positive",
+    "reciprocal": "write F >= 1 / c for 1 / F <= c with F positive",
+    "power": "write Moment(k) for the mean of a power, or F <= c**2 for F**0.5 <= c",
+    "absolute value": "write F.between(-c, c) for abs(F) <= c",
+}
 
 
 class MomentBound(NamedTuple):
@@ -101,13 +109,13 @@ class Functional(Term):
     def __le__(self, other: Any) -> Bound:
         if _is_auto(other):
             return NotImplemented
-        return Bound(self - other, upper=0) if _is_term(other) else Bound(self, upper=other)
+        return Bound(self - other, upper=0) if _is_functional(other) else Bound(self, upper=other)
 
     def __ge__(self, other: Functional | float) -> Bound:
-        return Bound(self - other, lower=0) if _is_term(other) else Bound(self, lower=other)
+        return Bound(self - other, lower=0) if _is_functional(other) else Bound(self, lower=other)
 
     def __eq__(self, other: Any) -> Bound:  # type: ignore[override]
-        return Bound(self - other, 0, 0) if _is_term(other) else Bound(self, other, other)
+        return Bound(self - other, 0, 0) if _is_functional(other) else Bound(self, other, other)
 
     def __lt__(self, other: Any) -> Bound:
         raise TypeError(f"a strict bound on {self} has no optimum: use <=, >= or ==")
@@ -125,6 +133,8 @@ class Functional(Term):
     def __mul__(self, factor: Any) -> Functional:
         if _is_auto(factor):
             return NotImplemented
+        if _is_functional(factor):
+            self._refuse("product")
         factor, whole = inputs.number(factor, f"the factor of {self}"), _as_sum(self)
         return Sum(tuple((factor * w, term) for w, term in whole.terms), factor * whole.constant)
 
@@ -141,7 +151,26 @@ class Functional(Term):
         return -self + other
 
     def __truediv__(self, divisor: float) -> Functional:
+        if _is_functional(divisor):
+            self._refuse("quotient")
         return self * (1 / inputs.number(divisor, f"the divisor of {self}"))
+
+    def __rtruediv__(self, dividend: Any) -> NoReturn:
+        self._refuse("reciprocal")
+
+    def __pow__(self, exponent: Any) -> NoReturn:
+        self._refuse("power")
+
+    __rpow__ = __pow__
+
+    def __abs__(self) -> NoReturn:
+        self._refuse("absolute value")
+
+    def _refuse(self, operation: str) -> NoReturn:
+        raise TypeError(
+            f"the {operation} of {self} is not a functional, since those only add, subtract and "
+            f"scale: {REMEDIES[operation]}, or compute with the number from fit.evaluate"
+        )
 
 
 def _of_column(g: Statistic, axis: int, x: Array) -> Array:
@@ -156,7 +185,7 @@ def _is_auto(value: Any) -> bool:
     return not isinstance(value, Term) and hasattr(value, "is_open")
 
 
-def _is_term(value: Any) -> bool:
+def _is_functional(value: Any) -> bool:
     return isinstance(value, Functional)
 
 

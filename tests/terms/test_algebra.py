@@ -66,7 +66,6 @@ def test_a_chained_comparison_points_to_between(term):
         lambda: MEAN < 1,
         lambda: MEAN != 1,
         lambda: do.Pdf() > 0,
-        lambda: MEAN * MEAN,
         lambda: MEAN + "1",
         lambda: MEAN <= "1",
         lambda: (MEAN <= 1) and (SQUARE <= 1),
@@ -74,6 +73,22 @@ def test_a_chained_comparison_points_to_between(term):
 )
 def test_an_operation_with_no_meaning_is_a_type_error(make):
     with pytest.raises(TypeError):
+        make()
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: MEAN**2, "power of E X .* Moment"),
+        (lambda: 2**MEAN, "power of E X"),
+        (lambda: abs(MEAN - 1), "absolute value of E X - 1 .*between"),
+        (lambda: MEAN * SQUARE, "product of E X .* Expectation"),
+        (lambda: MEAN / SQUARE, r"quotient of E X .* F <= c \* G"),
+        (lambda: np.float64(1) / MEAN, "reciprocal of E X .* F >= 1 / c"),
+    ],
+)
+def test_a_nonlinear_operation_names_a_remedy(make, words):
+    with pytest.raises(TypeError, match=words):
         make()
 
 

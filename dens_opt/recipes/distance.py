@@ -11,6 +11,8 @@ from ..results.fit import Fit
 from ..terms.distance import METRICS, Distance
 from .maxent import maxent
 
+METRIC_NAMES = (*METRICS, "hypo")
+
 
 @np.errstate(all="ignore")
 def distance(f: Any, g: Any, metric: str) -> float:
@@ -19,8 +21,8 @@ def distance(f: Any, g: Any, metric: str) -> float:
     metric: one of those of `Distance`, where "kl" is KL(f ‖ g); or "hypo", the Attouch-Wets
         distance between the hypographs, which depends on the origin and the unit of x.
     """
-    if metric != "hypo" and metric not in METRICS:
-        raise ValueError(f"metric must be one of {', '.join(METRICS)} or hypo, not {metric!r}")
+    if metric not in METRIC_NAMES:
+        raise ValueError(f"metric must be one of {', '.join(METRIC_NAMES)}, not {metric!r}")
     f, g = (each.density if isinstance(each, Fit) else each for each in (f, g))
     if metric == "hypo":
         return attouch_wets(_as_density(f), _as_density(g))

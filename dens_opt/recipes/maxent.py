@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,6 @@ from ..problem import Problem
 from ..results.duals import idle, of_bounds
 from ..results.exponential_fit import EntropyFit, ExponentialFit
 from ..results.fit import Fit
-from ..searches.dispatch import best_result
 from ..solve import conflict
 from ..solve.exponential import Family, exponential_family
 from ..terms.entropy import Entropy
@@ -30,7 +29,7 @@ from ..terms.sample_moments import SampleMoments
 from ..terms.statement import Statement
 from ..terms.term import Constraint
 from .joint import in_joint_splines, is_joint_moment, joint_exact
-from .settle import _basis, settle
+from .settle import in_one_spline, settle
 
 
 @np.errstate(all="ignore")
@@ -51,11 +50,7 @@ def _for_resampling(statement: Statement) -> Density:
     """A spline need not be finer than the sampling error can show."""
     sizes = [c.sample.size for c in statement.constraints if isinstance(c, SampleMoments)]
     cells = int(np.clip(8 * max(sizes, default=1e4) ** 0.2, 16, 128))
-
-    def in_one_spline(statement: Statement, pilot: Density | None) -> Fit:
-        return Fit.of(statement, best_result(_basis(statement, pilot, cells), statement, None))
-
-    return _greatest(statement, in_one_spline).density
+    return _greatest(statement, partial(in_one_spline, cells=cells)).density
 
 
 def _greatest(statement: Statement, in_splines: Callable[[Statement, Density | None], Fit]) -> Fit:

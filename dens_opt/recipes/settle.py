@@ -54,6 +54,11 @@ def settle(statement: Statement, pilot: Density | None) -> Fit:
     return best
 
 
+def in_one_spline(statement: Statement, pilot: Density | None, cells: int) -> Fit:
+    """One such fit, whose gap does not count what more cells would gain."""
+    return Fit.of(statement, best_result(_basis(statement, pilot, cells), statement, None))
+
+
 def _basis(statement: Statement, pilot: Density | None, cells: int) -> Basis:
     """A `Spline` where it makes the problem convex; a `LogSpline` for tails and log shapes."""
     support, lattice = statement.support(), statement.lattice()

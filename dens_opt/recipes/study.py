@@ -14,8 +14,7 @@ from .. import inputs, parallel
 from ..reference import draw
 from ..results.fit import Fit
 from ..results.study import Row, Study
-from ..terms.distance import METRICS
-from .distance import distance
+from .distance import METRIC_NAMES, distance
 
 MAX_FITS, MAX_SIZE = 10**7, 10**8
 BATCH = 5  # replicates that go to a worker together
@@ -77,8 +76,8 @@ def _measures(metrics: str | Iterable[str] | Mapping[str, Metric]) -> dict[str, 
             name: inputs.function(each, f"the metric {name!r}") for name, each in metrics.items()
         }
     names = [metrics] if isinstance(metrics, str) else list(metrics)
-    if not names or not set(names) <= {*METRICS, "hypo"}:
-        raise ValueError(f"metrics must be among {', '.join(METRICS)} and hypo, not {metrics!r}")
+    if not names or not set(names) <= set(METRIC_NAMES):
+        raise ValueError(f"metrics must be among {', '.join(METRIC_NAMES)}, not {metrics!r}")
     return {name: partial(distance, metric=name) for name in names}
 
 

@@ -10,7 +10,6 @@ from .. import inputs
 from ..densities.density import Density
 from ..densities.joint import JointDensity
 from ..terms.likelihood import LogLikelihood
-from ..terms.statement import Statement
 from ..terms.term import Constraint, Term
 from .canvas import axes
 from .duals import Dual, Measure
@@ -126,8 +125,6 @@ class Display:
     def _value_under(self, constraints: list[Constraint]) -> float:
         """The optimal value of the same problem with other constraints."""
         problem = self.problem
-        if again := getattr(self, "_again", None):  # The basis of `maxent` depends on the bounds.
-            return again(Statement(problem.objective, constraints)).evaluate(problem.objective)
         return type(problem)(problem.basis, problem.objective, constraints).solve().value
 
     def _empirical(self, data: Any) -> Empirical | None:

@@ -19,6 +19,7 @@ from ..inference.exponential import Exponential, jacobian_root
 from ..terms.functional import Functional, MomentBound, checked_functional
 from ..terms.moments import Expectation
 from ..terms.statement import Statement
+from ..terms.term import Constraint
 from .fit import Fit
 
 
@@ -31,6 +32,12 @@ class EntropyFit(Fit):
     @cached_property
     def _estimator(self) -> Exponential:
         return Exponential(self.problem, self.density, self._again)
+
+    @np.errstate(all="ignore")
+    def _value_under(self, constraints: list[Constraint]) -> float:
+        """The basis depends on the bounds, so it is chosen anew."""
+        entropy = self.problem.objective
+        return self._again(Statement(entropy, constraints)).evaluate(entropy)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from .functions import FunctionSpace
 
 MAX_CENTERS = 1000
 REACH = 6  # bandwidths, beyond which a kernel holds a billionth of its mass
+CACHED = 1 << 14  # entries of a matrix
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,10 +46,7 @@ class Kernel(Basis):
         )
         length = span[1] - span[0]
         cells = inputs.whole(np.ceil(length / width), "the span in bandwidths", 1, 4 * MAX_CENTERS)
-        kernels = partial(_kernels, (centers - span[0]) / length, width / length)
-        space = FunctionSpace(
-            kernels, span, f"Kernel of bandwidth {width:.4g}", cells=max(cells, 8)
-        )
+        space = KernelSpace(centers, width, span, max(cells, 8))
         if self.centers is not None:
             space.restrictions = -np.eye(centers.size)
             space.constant = space.start = np.full(centers.size, 1 / centers.size)
@@ -72,6 +70,20 @@ class Kernel(Basis):
         )
         span = centers[0] - REACH * width, centers[-1] + REACH * width
         return centers, width, span_in_support(self, span, setting)
+
+
+class KernelSpace(FunctionSpace):
+    def __init__(self, centers: Array, width: float, span: Interval, cells: int) -> None:
+        length = span[1] - span[0]
+        self.centers, self.width = (centers - span[0]) / length, width / length
+        """As shares of the span."""
+        kernels = partial(_kernels, self.centers, self.width)
+        super().__init__(kernels, span, f"Kernel of bandwidth {width:.4g}", cells=cells)
+
+    def evaluate(self, coefficients: Array, z: Array, derivative: int = 0) -> Array:
+        """A few rows of the design matrix at a time, which then stay in the processor's cache."""
+        parts = np.array_split(z, 1 + z.size * self.centers.size // CACHED)
+        return np.concatenate([self.design(part, derivative) @ coefficients for part in parts])
 
 
 def _kernels(centers: Array, width: float, t: Array, derivative: int) -> Array:

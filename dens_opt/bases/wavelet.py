@@ -64,7 +64,7 @@ class Wavelet(Basis):
             fine = SplineSpace(
                 np.linspace(*span, 2 ** (level + CASCADE) + 1), smoothness + 1, False, units
             )
-            space = _Subspace(fine, _scaling_functions(wavelet, level, fine))
+            space = WaveletSpace(fine, _scaling_functions(wavelet, level, fine))
         space.description = f"Wavelet {self.name}, level {level} on {inputs.show_interval(span, 7)}"
         return space
 
@@ -87,7 +87,7 @@ def _scaling_functions(wavelet: Any, level: int, fine: SplineSpace) -> Array:
     ).c
 
 
-class _Subspace(Space):
+class WaveletSpace(Space):
     """Orthonormal combinations of some splines: those cut by an end are nearly dependent."""
 
     log = False

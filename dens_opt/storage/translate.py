@@ -8,15 +8,14 @@ from ..arrays import Array, dense
 from ..bases.bsplines import SplineSpace
 from ..bases.features import FeatureSpace
 from ..bases.fourier import CosineSpace
-from ..bases.functions import FunctionSpace
-from ..bases.kernel import _kernels
+from ..bases.kernel import KernelSpace
 from ..bases.tails import TailedSpace
-from ..bases.wavelet import _Subspace
+from ..bases.wavelet import WaveletSpace
 from ..grid import cumulative
 from ..grid.measure import LENGTH
 from ..grid.space import Space
 from ..grid.statistic import Opaque, Power
-from ..terms.moments import _decay
+from ..terms.moments import decay
 from .parts import Bells, Cosines, Exponential, Part, Pieces, Spline, total
 from .tabulate import Function, Target, tabulate
 
@@ -38,7 +37,7 @@ def _part(space: Space, u: Array, cells: Array) -> Part:
     match space:
         case SplineSpace():
             return _spline(space, u)
-        case _Subspace():
+        case WaveletSpace():
             return _spline(space._fine, space._members @ u)
         case TailedSpace():
             value, slope, bend = space._taylor @ u
@@ -46,9 +45,8 @@ def _part(space: Space, u: Array, cells: Array) -> Part:
             return _spline(space._spline, space._to_spline @ u, tails)
         case CosineSpace():
             return Cosines(space._rates, u)
-        case FunctionSpace() if kernels := _arguments(space._functions, _kernels):
-            centers, width = kernels
-            return Bells(centers * LENGTH, width * LENGTH, u)
+        case KernelSpace():
+            return Bells(space.centers * LENGTH, space.width * LENGTH, u)
 
     def summands(z: Array) -> Array:
         return np.column_stack([dense(space.design(z)) * u, space.offset(z)])
@@ -77,8 +75,8 @@ def _features(space: FeatureSpace, u: Array, cells: Array) -> tuple[list[Part], 
             continue
         if not isinstance(piece, Opaque):
             parts.append(_truncated(space, piece, weight))
-        elif laplace := _arguments(piece.g, _decay):
-            of_x.append(Exponential(weight, -laplace[0]))
+        elif isinstance(piece.g, partial) and piece.g.func is decay:
+            of_x.append(Exponential(weight, -piece.g.args[0]))
         else:
             unknown.append((weight, piece))
 
@@ -102,11 +100,6 @@ def _truncated(space: FeatureSpace, piece: Power, weight: float) -> Pieces:
     start = float(space.measure.cut(at)) if closed else np.nextafter(at, np.inf)
     top = weight * space.units.scale**piece.k
     return Pieces.polynomial(start, at, np.append(np.zeros(piece.k), top))
-
-
-def _arguments(function: object, known: object) -> tuple:
-    """Those bound to `known`, if that is what the function is."""
-    return function.args if isinstance(function, partial) and function.func is known else ()
 
 
 def _where_defined(g: Function, x: Array) -> Array:

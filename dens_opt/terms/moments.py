@@ -61,7 +61,7 @@ class Laplace(Expectation):
 
     def __init__(self, alpha: float, axis: int | None = None) -> None:
         self.alpha = inputs.number(alpha, "alpha")
-        self.g, self.axis = partial(_decay, self.alpha), checked_axis(axis)
+        self.g, self.axis = partial(decay, self.alpha), checked_axis(axis)
 
     def limits(self, support: Interval) -> Interval:
         with np.errstate(all="ignore"):
@@ -77,7 +77,7 @@ class Laplace(Expectation):
         return f"E exp({show(-self.alpha)} {variable(self.axis)})"
 
 
-def _decay(alpha: float, x: Array) -> Array:
+def decay(alpha: float, x: Array) -> Array:
     return np.exp(-alpha * x)
 
 

@@ -124,12 +124,13 @@ def function(value: Any, name: str) -> Callable[..., Any]:
 def call(user_function: Callable[..., Any], x: Array) -> Array:
     """A user's function at each x, whether it was written for arrays or for single points."""
     values = np.asarray((_at_rows if x.ndim == 2 else _at_numbers)(user_function, x), dtype=float)
-    if values.shape not in (x.shape[:1], ()):
+    if not values.shape:
+        values = np.full(len(x), values)
+    if values.shape != x.shape[:1]:
         raise ValueError(
             f"the function {show(user_function)} must give one number for each x: "
             f"it gave shape {values.shape} for {len(x)} points"
         )
-    values = np.broadcast_to(values, len(x))
     if (
         np.isnan(values).any()
         and (undefined := np.isnan(values) & ~np.isnan(x.T).reshape(-1, len(x)).any(0)).any()

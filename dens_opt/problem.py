@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .bases.basis import Basis
-from .errors import ConvergenceError, InfeasibleError, UnboundedError
+from .errors import FAILURES
 from .results.fit import Fit
 from .results.latex import typeset_problem
 from .searches.dispatch import best_result
@@ -45,7 +45,7 @@ class Problem(Statement):
         problem = filled(self.basis, self)
         try:
             return Fit.of(problem, best_result(self.basis, problem, solver))
-        except (InfeasibleError, UnboundedError, ConvergenceError) as error:
+        except FAILURES as error:
             raise explained(self.basis, problem, error) from None
 
     @np.errstate(all="ignore")

@@ -1,4 +1,4 @@
-"""The space of B-splines on given knots, with optional tails."""
+"""The space of B-splines on given knots."""
 
 import numpy as np
 from scipy import sparse
@@ -14,9 +14,11 @@ from ..program.point import SPARSE_FROM
 class SplineSpace(Space):
     """Splines on `knots`, which include both ends of the span."""
 
+    degree: int
+
     def __init__(self, knots: Array, degree: int, log: bool, units: Units) -> None:
         self.log, self.units, self.support = log, units, (float(knots[0]), float(knots[-1]))
-        self.degree = self._degree = degree
+        self.degree = degree
         if degree:  # Between knots that only rounding tells apart, a spline could jump unseen.
             gaps = np.diff(knots)
             apart = np.minimum(gaps[:-1], knots[-1] - knots[1:-1]) > 1e-7 * np.median(gaps)
@@ -37,9 +39,9 @@ class SplineSpace(Space):
     @property
     def sites(self) -> Array:
         """Where each coefficient acts: those of a concave function give a concave spline."""
-        if self._degree == 0:
+        if self.degree == 0:
             return (self.edges[:-1] + self.edges[1:]) / 2
-        return np.convolve(self._knots[1:-1], np.ones(self._degree) / self._degree, "valid")
+        return np.convolve(self._knots[1:-1], np.ones(self.degree) / self.degree, "valid")
 
     def other_starts(self) -> list[Array]:
         if self.log:
@@ -48,7 +50,7 @@ class SplineSpace(Space):
         return [np.exp(-8 * (place - peak) ** 2) for peak in (0.5, 0.2, 0.8)]
 
     def design(self, z: Array, derivative: int = 0) -> Matrix:
-        width = self._degree + 1
+        width = self.degree + 1
         values = self.evaluate(self._combs, z, derivative)
         first = np.searchsorted(self.joints, z, "right")[:, None]
         columns = first + (np.arange(width) - first) % width
@@ -60,6 +62,6 @@ class SplineSpace(Space):
         return matrix
 
     def evaluate(self, coefficients: Array, z: Array, derivative: int = 0) -> Array:
-        if derivative > self._degree:
+        if derivative > self.degree:
             return np.zeros(z.shape + coefficients.shape[1:])
-        return BSpline.construct_fast(self._knots, coefficients, self._degree)(z, derivative)
+        return BSpline.construct_fast(self._knots, coefficients, self.degree)(z, derivative)

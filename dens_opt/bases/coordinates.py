@@ -100,11 +100,8 @@ class CoordinateSpace(Space):
         self._coordinate = coordinate.in_units(self.units)
         self.edges = self._coordinate.inverse(inner.units.user(inner.edges)).clip(*self.domain)
         self.joints, self.degree, self.curved = self.edges[1:-1], inner.degree, True
-        self.constant, self.start, self.restrictions = (
-            inner.constant,
-            inner.start,
-            inner.restrictions,
-        )
+        self.constant, self.start = inner.constant, inner.start
+        self.restrictions = inner.restrictions
         self.description = f"{inner.description}, in the coordinate {coordinate}"
         self._singular = coordinate.name not in ("identity", "asinh")
 

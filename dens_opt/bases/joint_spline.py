@@ -159,15 +159,11 @@ def hemisphere(dimension: int, count: int) -> tuple[Array, float]:
     """Evenly spread directions, and the angle within which any other lies of one of them."""
     steps = np.arange(count)
     if dimension < 3:
-        angles = np.pi * steps / count
-        return np.column_stack([np.cos(angles), np.sin(angles)])[:, :dimension], (
-            dimension - 1
-        ) * np.pi / 2 / count
+        angles, spacing = np.pi * steps / count, (dimension - 1) * np.pi / 2 / count
+        return np.column_stack([np.cos(angles), np.sin(angles)])[:, :dimension], spacing
     heights, angles = (steps + 0.5) / count, steps * np.pi * (3 - np.sqrt(5))
-    radii = np.sqrt(1 - heights**2)
-    return np.column_stack(
-        [radii * np.cos(angles), radii * np.sin(angles), heights]
-    ), 2.2 / np.sqrt(count)
+    radii, spacing = np.sqrt(1 - heights**2), 2.2 / np.sqrt(count)
+    return np.column_stack([radii * np.cos(angles), radii * np.sin(angles), heights]), spacing
 
 
 def _is_sheared(volume: Volume) -> bool:

@@ -74,7 +74,7 @@ def _scaling_functions(wavelet: Any, level: int, fine: SplineSpace) -> Array:
     values = np.ones(1)
     for _ in range(CASCADE):
         values = np.convolve(np.kron(values, [1, 0])[:-1], np.sqrt(2) * np.array(wavelet.rec_lo))
-    degree, cells, stride = int(fine.degree), fine.edges.size - 1, 2**CASCADE
+    degree, cells, stride = fine.degree, fine.edges.size - 1, 2**CASCADE
     rows = np.arange(cells + degree)[:, None] - stride * np.arange(
         1 - wavelet.rec_len, 2**level + 1
     )

@@ -33,7 +33,7 @@ class Density:
         return f"<Density: {self._space.description}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not hasattr(type(self), name)}
+        return without_caches(self)
 
     def support(self) -> Interval:
         return self._space.support
@@ -185,6 +185,11 @@ class Density:
         z[left] = self._tails[0].quantile(below[left])
         z[right] = -self._tails[1].quantile(above[right])
         return np.clip(self._units.user(z), *self.support())
+
+
+def without_caches(holder: object) -> dict[str, Any]:
+    """Its attributes, less the cached properties, whose names its class has too."""
+    return {name: value for name, value in vars(holder).items() if not hasattr(type(holder), name)}
 
 
 def _log_mass(tail: cumulative.LowerTail, opposite: cumulative.LowerTail, z: Array) -> Array:

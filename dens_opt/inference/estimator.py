@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..densities.density import Density
+from ..densities.density import Density, without_caches
 from ..densities.kinds import density_of
 from ..grid.measured import Measured
 from ..grid.models import measured
@@ -81,8 +81,7 @@ class Estimator:
 
     def __getstate__(self) -> dict[str, Any]:
         """A program's integrands are known by identity, so each worker builds its own."""
-        cached = (name for name in vars(self) if hasattr(type(self), name))
-        return {name: vars(self)[name] for name in vars(self).keys() - cached}
+        return without_caches(self)
 
     @cached_property
     def base(self) -> Solved:

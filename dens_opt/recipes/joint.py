@@ -90,13 +90,9 @@ def is_joint_moment(constraint: Constraint) -> bool:
 
 def joint_exact(statement: Statement) -> Fit:
     """A stationary point within the family has the form of the maximum, so it is the maximum."""
-    entropy, terms, known = (
-        statement.objective,
-        list(statement.walk()),
-        dict(statement.facts().means),
-    )
+    entropy, terms = statement.objective, list(statement.walk())
     assert isinstance(entropy, Entropy)
-    setting = joint_setting_of(statement)
+    setting, known = joint_setting_of(statement), dict(statement.facts().means)
     asked: dict[int, float] = {}
 
     def mean(axis: int) -> float:

@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..bases.basis import Basis, Setting
 from ..bases.spline import LogSpline, Spline
 from ..densities.density import Density
-from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..errors import FAILURES, ConvergenceError, UnboundedError
 from ..problem import Problem
 from ..results.fit import Fit
 from ..searches.dispatch import best_result, mirrored
@@ -35,7 +35,7 @@ def settle(statement: Statement, pilot: Density | None) -> Fit:
         problem = Problem(basis, statement.objective, statement.constraints)
         try:
             fit = Fit.of(problem, best_result(basis, problem, None))
-        except (InfeasibleError, UnboundedError, ConvergenceError) as error:
+        except FAILURES as error:
             if best is not None and not isinstance(error, UnboundedError):
                 break
             if cells > CELLS[0] or isinstance(error, UnboundedError):

@@ -95,10 +95,8 @@ def _batch(
         for label, estimator in estimators.items():
             start = time.perf_counter()
             fit, failure = _attempt(estimator, sample.copy())
-            seconds, estimate = (
-                time.perf_counter() - start,
-                fit.density if isinstance(fit, Fit) else fit,
-            )
+            seconds = time.perf_counter() - start
+            estimate = fit.density if isinstance(fit, Fit) else fit
             for metric, measure in measures.items():
                 error, why = (np.nan, failure) if failure else _attempt(measure, estimate, truth)
                 why = why or "the error is NaN" * bool(np.isnan(error))

@@ -108,11 +108,8 @@ class Display:
 
         The tangent at this fit has the dual as its slope. Of `.between`, the side that binds moves.
         """
-        dual, known, bounds = (
-            self.dual(constraint),
-            self.problem.constraints,
-            inputs.vector(bounds, "bounds"),
-        )
+        dual, known = self.dual(constraint), self.problem.constraints
+        bounds = inputs.vector(bounds, "bounds")
         stated = next(c for c in known if c is constraint or c.stands_for is constraint)
         at, moved = movable(stated, self.density, dual)
 

@@ -79,12 +79,8 @@ def _pooled(terms: list[Term]) -> tuple[Array, Array, Array, float]:
     likelihoods = [t for t in terms if isinstance(t, LogLikelihood) and not t.truth]
     if not likelihoods:
         likelihoods = [LogLikelihood(t.sample) for t in terms if isinstance(t, SampleMoments)]
-    exact, censored, windows, total = (
-        [np.empty((2, 0))],
-        [np.empty((3, 0))],
-        [np.empty((3, 0))],
-        0.0,
-    )
+    exact, censored, windows = [np.empty((2, 0))], [np.empty((3, 0))], [np.empty((3, 0))]
+    total = 0.0
     for term in likelihoods:
         sample, seen = term.sample, term.observations
         source = sample or seen

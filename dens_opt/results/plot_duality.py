@@ -9,7 +9,7 @@ from .. import inputs
 from ..arrays import Array, overlap
 from ..densities.density import Density
 from ..densities.discrete import DiscreteDensity
-from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..errors import FAILURES, ConvergenceError, InfeasibleError, UnboundedError
 from ..terms.curves import CurveBound, Pdf
 from ..terms.functional import Bound, is_open
 from ..terms.term import Constraint
@@ -18,7 +18,7 @@ from .duals import Dual, Measure
 from .summary import priced
 
 DUAL_COLOR = "C3"
-FAILURES = {
+VERDICTS = {
     InfeasibleError: "infeasible",
     UnboundedError: "unbounded",
     ConvergenceError: "unsolved",
@@ -147,9 +147,9 @@ def value_plot(
     for index in np.flatnonzero(bounds != at):
         try:
             values[index] = value_at(bounds[index])
-        except (InfeasibleError, UnboundedError, ConvergenceError) as error:
+        except FAILURES as error:
             proven = getattr(error, "proven", True)
-            failed[bounds[index]] = FAILURES[type(error) if proven else ConvergenceError]
+            failed[bounds[index]] = VERDICTS[type(error) if proven else ConvergenceError]
     ax.plot(bounds, values, marker=".", label="optimal value")
     # The tangent stays within the height of the curve, however steep it is.
     height = np.nanmax(values) - np.nanmin(values)
@@ -160,7 +160,7 @@ def value_plot(
     if height < 1e-7 * (1 + abs(value)):  # A flat curve would show only its rounding.
         ax.update_datalim([(at, value + way * 0.01 * (1 + abs(value))) for way in (-1, 1)])
         ax.autoscale_view()
-    for why, marker in zip(FAILURES.values(), "x^s", strict=True):
+    for why, marker in zip(VERDICTS.values(), "x^s", strict=True):
         if where := [bound for bound in failed if failed[bound] == why]:
             look = {"color": DATA_COLOR, "transform": ax.get_xaxis_transform(), "label": why}
             ax.plot(where, np.full(len(where), 0.03), marker, **look)

@@ -11,7 +11,7 @@ from ..arrays import Array, Interval
 from ..bases.basis import Basis
 from ..bases.coordinates import Coordinate
 from ..bases.spline import LogSpline, graded
-from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..errors import FAILURES
 from ..grid import quadrature
 from ..grid.measured import Measured
 from ..grid.model import Grid
@@ -181,7 +181,7 @@ def filled(basis: Basis, statement: Statement) -> Statement:
         """Hellinger's distance, which stays finite where a linear basis is zero."""
         try:
             result = best_result(basis, statement.filled(values | {term: value}), None)
-        except (InfeasibleError, UnboundedError, ConvergenceError):
+        except FAILURES:
             return 2 - 1e-3 * np.tanh(np.log(value / values[term]))
         space = result.discretization.space
         inside = (pilot.x >= space.support[0]) & (pilot.x <= space.support[1])

@@ -15,7 +15,7 @@ import numpy as np
 from ..arrays import Array
 from ..bases.basis import Setting
 from ..bases.features import FeatureSpace
-from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..errors import FAILURES, ConvergenceError, InfeasibleError, UnboundedError
 from ..grid import quadrature
 from ..grid.local import Local
 from ..grid.measured import Measured
@@ -158,11 +158,8 @@ class _Solver:
         if self.stalls <= 3:
             return replace(state, edges=finer)
         # Huge multipliers that cancel leave rounding errors in the density, which no grid removes.
-        return (
-            family
-            if family.violation <= min(dual.space.noise(coefficients), PASSABLE_VIOLATION)
-            else None
-        )
+        passable = min(dual.space.noise(coefficients), PASSABLE_VIOLATION)
+        return family if family.violation <= passable else None
 
     def _after_escape(self, state: _State, entropy: float) -> Family | _State | None:
         """Widen the stretch, until the entropy is seen to level off or to rise for ever."""
@@ -241,7 +238,7 @@ class _Solver:
         rest = self.bounds[:top] + self.bounds[top + 1 :]
         try:
             found = _Solver(rest, self.setting, self.prior, lambda: True).run()
-        except (UnboundedError, ConvergenceError, InfeasibleError):
+        except FAILURES:
             return None
         bound, value = self.bounds[top], found.expect(self.bounds[top].statistic)
         size = found.expect(lambda x: np.abs(bound.statistic(x) - value))

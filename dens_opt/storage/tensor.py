@@ -67,10 +67,8 @@ def from_record(record: Record) -> tuple[TensorSpace, Array, Any]:
     splines = [
         Splines(np.array(a["edges"], float), record["degree"], tuple(a["flat"])) for a in axes
     ]
-    middle, polynomial = (
-        np.array(record["hints"]["middle"], float),
-        np.array(record["polynomial"] or [], float),
-    )
+    middle = np.array(record["hints"]["middle"], float)
+    polynomial = np.array(record["polynomial"] or [], float)
     space = TensorSpace(volume, splines, middle, log, max(len(polynomial) - 1, 1))
     space.description = str(record["description"])
     firsts = (np.unique(each.members, return_index=True)[1] for each in splines)
@@ -78,9 +76,8 @@ def from_record(record: Record) -> tuple[TensorSpace, Array, Any]:
     coefficients = np.concatenate(
         [a.flat[part.kept] for a, part in zip(arrays, space.parts, strict=False)]
     )
-    space.evaluate(
-        coefficients, middle[None]
-    )  # Parts of the wrong shape fail now, and not on first use.
+    # Parts of the wrong shape fail now, and not on first use.
+    space.evaluate(coefficients, middle[None])
     return space, coefficients, Mesh(np.array(each, float) for each in record["hints"]["cells"])
 
 
@@ -96,9 +93,8 @@ def _as_polynomial(space: Any, coefficients: Array, cells: Mesh) -> tuple[Tensor
         design = candidate.design(z) / (1 + np.abs(logs[:, None]))
         sizes = np.abs(design).max(axis=0)
         found = np.linalg.lstsq(design / sizes, logs / (1 + np.abs(logs)))[0]
-        found = (
-            np.where(np.abs(found) > 1e-12, found, 0) / sizes
-        )  # Rounding must not rule the tails.
+        # Rounding must not rule the tails.
+        found = np.where(np.abs(found) > 1e-12, found, 0) / sizes
         if np.allclose(candidate.evaluate(found, z), logs, rtol=1e-11, atol=1e-10):
             return candidate, found
     raise ValueError(

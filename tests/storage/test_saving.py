@@ -169,5 +169,8 @@ def test_a_density_with_a_lambda_pickles_only_once_saved(path):
 
 @pytest.mark.parametrize("kind", ["cubic", "estimate", "sample moments", "grenander"])
 def test_a_fit_pickles_after_it_has_given_a_band(kind):
-    band = fit(kind).band(2.0, level=0.8, rng=0)
-    assert pickle.loads(pickle.dumps(fit(kind))).band(2.0, level=0.8, rng=0) == approx(band)
+    def band(of):
+        return of.bootstrap(30, rng=0).band(2.0, level=0.8)
+
+    before = band(fit(kind))
+    assert band(pickle.loads(pickle.dumps(fit(kind)))) == approx(before)

@@ -12,16 +12,16 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
 
 from ..arrays import Array
 from ..errors import ConvergenceError
 from ..grid import quadrature
 from ..grid.peaks import peaks
 from ..grid.places import clustered
-from ..grid.statistic import Opaque, Statistic
+from ..grid.statistic import Opaque, Power, Statistic
 from ..lattice import FUZZ
 from ..terms.functional import MomentBound
+from .linear import maximize
 from .mixture import ATOM, Component, Family, Mixture
 from .region import Region
 
@@ -29,11 +29,6 @@ FAR = 1e9  # scales
 TOLERANCE = 1e-9
 PRICE = 1e5  # of a missed bound, which relaxes the program and so errs outward
 MAX_ROUNDS = 25
-# HiGHS now and then gives up at its tightest; a looser dual still yields a valid bound.
-_HIGHS = [
-    {"primal_feasibility_tolerance": tight, "dual_feasibility_tolerance": tight, "presolve": loose}
-    for tight, loose in ((1e-10, False), (1e-9, True), (1e-7, True))
-]
 
 
 @dataclass(frozen=True)
@@ -48,6 +43,8 @@ class Extreme:
     """Whether it leans on the furthest components that were tried."""
     at: dict[object, float] = field(default_factory=dict)
     """The unknowns that were searched for, where it was found."""
+    unit: float = 0.0
+    """What the value's errors are relative to."""
 
     @property
     def feasible(self) -> bool:
@@ -68,6 +65,9 @@ class Columns:
         self.statistics = [objective, *(bound.statistic for bound in bounds)]
         pieces = [piece for each in self.statistics for _, piece in each.terms]
         self.opaque = [piece for piece in pieces if isinstance(piece, Opaque)]
+        degree = max((piece.k for piece in pieces if isinstance(piece, Power)), default=0)
+        self.order = quadrature.ORDER if self.opaque else min((degree + 3) // 2, quadrature.ORDER)
+        """Of a Gauss rule that is exact for the powers, even under a triangle."""
         # Users' functions may be singular at an end, so they are evaluated just inside it.
         ends = np.array(region.support)
         inset = np.maximum(
@@ -77,6 +77,10 @@ class Columns:
         sample = self._raw(np.linspace(*region.core, 41)[1:-1])
         self.levels = np.median(sample, axis=1)
         self.spreads = np.abs(sample - self.levels[:, None]).mean(axis=1)
+        # A power that starts beyond the core is flat on it.
+        self.spreads = np.maximum(
+            self.spreads, [_size(g, region.scale) / 100 for g in self.statistics]
+        )
         self.spreads[self.spreads == 0] = 1
         limits = np.reshape([(bound.lower, bound.upper) for bound in bounds], (-1, 2))
         self.limits = (limits - self.levels[1:, None]) / self.spreads[1:, None]
@@ -86,20 +90,19 @@ class Columns:
         self.families = [f for f in region.families(mode) if self._cells(f).size]
 
     def _raw(self, x: Array) -> Array:
-        inside = np.clip(x, *self.inner)
+        inside = x.clip(*self.inner)
         if lattice := self.region.lattice:  # A point that only rounding moves off a step is on it.
             for step in (step for statistic in self.statistics for step in statistic.breaks):
                 inside = np.where(np.abs(inside - step) <= FUZZ * lattice.spacing, step, inside)
-        return np.clip([statistic(inside) for statistic in self.statistics], -1e200, 1e200)
+        return np.array([statistic(inside) for statistic in self.statistics]).clip(-1e200, 1e200)
 
     def _functions(self, x: Array) -> Array:
         return (self._raw(x) - self.levels[:, None]) / self.spreads[:, None]
 
     def _edges(self) -> Array:
         edges = self.region.grid(40, self.far, 2)
-        near = quadrature.restrict(self.region.grid(40, 1e3, 2), tuple(self.inner))
         for g in self.opaque if not self.region.lattice else ():
-            edges = np.append(edges, _resolving(g, near))
+            edges = np.append(edges, self.region.kinks(g, tuple(self.inner)))
         breaks = np.array([x for statistic in self.statistics for x in statistic.breaks])
         edges = np.concatenate([edges, breaks, np.nextafter(breaks, np.inf)])
         return np.unique(np.clip(edges, *self.region.support))
@@ -118,7 +121,8 @@ class Columns:
 
     def _columns(self, family: Family, t: Array) -> Array:
         """Mass, objective and bounded functions. A far component is scaled down to a direction."""
-        columns = np.vstack([np.ones(t.size), family.means(self._functions, t, self.edges)])
+        means = family.means(self._functions, t, self.edges, self.order)
+        columns = np.vstack([np.ones(t.size), means])
         if self._shaped_lattice:
             return columns
         columns /= np.abs(columns).max(axis=0)
@@ -207,28 +211,24 @@ class Columns:
         """Weights, the prices of the matrix's rows, value and shortfall; or else the verdict."""
         signs = np.tile([-1.0, 1.0], len(self.limits))
         sides = np.flatnonzero(np.isfinite(self.limits.ravel()))
-        rows = signs[sides, None] * matrix[2 + sides // 2]
-        rows, limits = (
-            np.column_stack([rows, -np.ones(sides.size)]),
-            (signs * self.limits.ravel())[sides],
-        )
+        rows = np.vstack([matrix[0], signs[sides, None] * matrix[2 + sides // 2]])
+        rows = np.column_stack([rows, np.append(0, -np.ones(sides.size))])
+        upper = np.append(1, (signs * self.limits.ravel())[sides])
         if self._shaped_lattice:
             shape = self.region.differences(x, self.mode)
             shape.resize(shape.shape[0], x.size + 1)
-            rows, limits = sparse.vstack([rows, shape]), np.append(limits, np.zeros(shape.shape[0]))
-        cost, mass = np.append(-matrix[1], price), np.append(matrix[0], 0)[None]
-        for options in _HIGHS:
-            result = linprog(cost, rows, limits, mass, [1.0], method="highs-ds", options=options)
-            if result.status in (0, 3):
-                break
-        if result.status in (2, 3):
-            return Extreme(np.inf) if result.status == 3 else Extreme(-np.inf, 1.0)
-        if result.status:
-            raise ConvergenceError(f"the linear program of a bound failed: {result.message}")
+            rows = sparse.vstack([rows, shape], format="csr")
+            upper = np.append(upper, np.zeros(shape.shape[0]))
+        lower = np.append(1, np.full(upper.size - 1, -np.inf))
+        value, weights, duals = maximize(np.append(matrix[1], -price), rows, lower, upper)
+        if np.isinf(value):
+            return Extreme(value, float(value < 0))
         prices = np.zeros(len(matrix))
-        prices[:2] = result.eqlin.marginals[0], 1
-        np.add.at(prices, 2 + sides // 2, signs[sides] * result.ineqlin.marginals[: sides.size])
-        return result.x[:-1], prices, -result.fun, float(result.x[-1])
+        prices[:2] = -duals[0], 1
+        np.add.at(prices, 2 + sides // 2, -signs[sides] * duals[1 : 1 + sides.size])
+        shortfall = max(float(weights[-1]), 0.0)
+        # The value is the dual's, for the bounds as far as they are met.
+        return weights[:-1], prices, duals @ upper + shortfall * np.abs(prices[2:]).sum(), shortfall
 
     def _extreme(
         self,
@@ -253,7 +253,14 @@ class Columns:
             np.array(self.region.support)[(t[used] > self.region.core[1]).astype(int)]
         )
         mixture = Mixture([self._component(families[i], t[i], masses[i]) for i in used])
-        return Extreme(level + scale * value, shortfall, certificate, mixture, bool(remote.any()))
+        return Extreme(
+            level + scale * value,
+            shortfall,
+            certificate,
+            mixture,
+            bool(remote.any()),
+            unit=scale / 10,
+        )
 
     def _component(self, family: Family, t: float, mass: float) -> Component:
         if family.kind == ATOM or abs(t - family.anchor) < 1e-9 * self.region.scale:
@@ -261,9 +268,8 @@ class Columns:
         return Component(float(mass), family.kind, family.anchor, float(t))
 
 
-def _resolving(g: Opaque, edges: Array) -> Array:
-    """Edges at the kinks and jumps of g, however fast it grows."""
-    return quadrature.adapt(lambda x: np.arcsinh(g(x)), edges, floor=1e-12)[0]
+def _size(g: Statistic, scale: float) -> float:
+    return sum(abs(w) * scale**p.k for w, p in g.terms if isinstance(p, Power) and p.truncated)
 
 
 def supremum(

@@ -28,16 +28,18 @@ class Family:
     ends: Interval
     """The range of t."""
 
-    def means(self, functions: Functions, t: Array, edges: Array) -> Array:
+    def means(
+        self, functions: Functions, t: Array, edges: Array, order: int = quadrature.ORDER
+    ) -> Array:
         """The expectation of each function (rows) under each component (columns)."""
         if self.kind == ATOM:
             return functions(t)
         way = 1 if t[0] > self.anchor else -1
         lengths, cuts = way * (t - self.anchor), way * (edges - self.anchor)
         cuts = np.union1d(np.append(0, lengths), cuts[(cuts > 0) & (cuts < lengths.max())])
-        distances, weights = quadrature.rule(cuts)
+        distances, weights = quadrature.rule(cuts, quadrature.gauss(order))
         weighted = functions(self.anchor + way * distances) * weights
-        last = np.searchsorted(cuts, lengths) * quadrature.ORDER - 1
+        last = np.searchsorted(cuts, lengths) * order - 1
         flat = weighted.cumsum(axis=1)[:, last] / lengths
         if self.kind == UNIFORM:
             return flat

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
@@ -10,7 +10,10 @@ from scipy import sparse
 
 from ..arrays import LINE, Array, Interval, Matrix, overlap
 from ..bases.basis import Setting
+from ..grid import quadrature
+from ..grid.statistic import Opaque
 from ..lattice import Lattice
+from ..terms.functional import Sum
 from ..terms.moment_problem import is_moment
 from ..terms.shapes import Convex, Decreasing, Increasing, Unimodal
 from ..terms.statement import Statement
@@ -36,6 +39,7 @@ class Region:
     modes: Interval | None
     """The range of the mode, if there has to be one."""
     convex: bool
+    _kinks: dict[tuple[Opaque, Interval], Array] = field(default_factory=dict)
 
     @staticmethod
     def of(statement: Statement) -> Region:
@@ -51,8 +55,7 @@ class Region:
             statement.lattice(),
             statement.constraints,
         )
-        facts = statement.facts()
-        marks = np.array([x for c in constraints for t in c.walk() for x in t.landmarks(facts)])
+        marks = Statement(Sum(()), constraints).all_landmarks()
         if np.unique(marks).size < 2:
             marks = statement.all_landmarks()
         shaped = {c: modes for c in constraints if (modes := _modes(c, support))}
@@ -69,6 +72,15 @@ class Region:
     def scale(self) -> float:
         return (self.core[1] - self.core[0]) / 5
 
+    def around(self, mean: float | None) -> Region:
+        """With the core moved, if need be, so that it holds the mean well inside."""
+        if mean is None:
+            return self
+        lower, upper = self.core
+        shift = mean - np.clip(mean, lower + self.scale, upper - self.scale)
+        shift = float(np.clip(shift, self.support[0] - lower, self.support[1] - upper))
+        return replace(self, core=(lower + shift, upper + shift))
+
     def grid(self, cells: int, far: float, ratio: float) -> Array:
         """Even in the core, and growing by `ratio` beyond it, to `far` scales."""
         steps = self.scale * (ratio ** np.arange(1, np.log(far) / np.log(ratio) + 1) - 1)
@@ -77,6 +89,14 @@ class Region:
         )
         x = np.append(np.clip(x, *self.support), [end for end in self.support if np.isfinite(end)])
         return np.unique(x)
+
+    def kinks(self, g: Opaque, limits: Interval) -> Array:
+        """Edges at the kinks and jumps of g, however fast it grows. A search asks many times."""
+        if (g, limits) not in self._kinks:
+            edges = quadrature.restrict(self.grid(40, 1e3, 2), limits)
+            finer = quadrature.adapt(lambda x: np.arcsinh(g(x)), edges, floor=1e-12)[0]
+            self._kinks[g, limits] = finer
+        return self._kinks[g, limits]
 
     def families(self, mode: float | None) -> list[Family]:
         lower, upper = self.support

@@ -18,7 +18,7 @@ from ..terms.quantiles import Quantile, TailMean
 from ..terms.statement import Statement
 from .columns import Columns, Extreme, supremum
 from .region import Region
-from .scan import MARGIN, REMOTE, Scan, least
+from .scan import MARGIN, REMOTE, Scan
 
 MODE, PIVOT = "mode", "pivot"
 Values = dict[object, float]  # of the mode and of each anchor
@@ -26,7 +26,6 @@ Solve = Callable[[Statistic, list[MomentBound]], Extreme]
 Task = Callable[[Solve, Values, bool], Extreme]
 
 MAX_SEARCHED = 2
-MAX_PIVOTS = 8
 
 
 def worst_case(statement: Statement, sign: int, most_searched: int = MAX_SEARCHED) -> Extreme:
@@ -60,21 +59,20 @@ def worst_case(statement: Statement, sign: int, most_searched: int = MAX_SEARCHE
     unknowns = _Unknowns(statement, region, anchors, known, unknown)
 
     def extreme(solve: Solve, values: Values, exact: bool) -> Extreme:
+        near = region.around(values.get(MEAN))
         if isinstance(functional, Quantile):
-            return _quantile(solve, functional.p, way, region, exact)
+            marks = np.append(unknowns.marks, list(values.values()))
+            return _quantile(solve, functional.p, way, near, marks, exact)
         if direct and isinstance(functional, TailMean):
-            return _greatest_tail_mean(solve, functional, region, exact)
+            return _greatest_tail_mean(solve, functional, near, exact)
         g = functional.statistic(values.__getitem__)
         assert g is not None
         return solve(g * way, [])
 
     found = None
-    if isinstance(objective, Sum) and not objective.terms:
-        # With nothing to maximize, any distribution that a rough solve finds is an answer.
-        found = rough if (rough := unknowns.best(extreme, False)).feasible else None
-    elif direct and any(lower < upper for _, (lower, upper) in unknown):
+    if direct and any(lower < upper for _, (lower, upper) in unknown):
         found = _by_pivots(unknowns, extreme, functional, way)
-    found = found or unknowns.best(extreme, True)
+    found = found or unknowns.best(extreme, True, way * functional.limits(region.support)[way > 0])
     certificate = found.certificate and found.certificate * abs(weight) + sign * shift
     return replace(found, value=found.value * abs(weight) + sign * shift, certificate=certificate)
 
@@ -96,29 +94,36 @@ class _Unknowns:
     def at(self, task: Task, values: Values, exact: bool) -> Extreme:
         bounds = [moment for _, moment in moment_bounds(self.statement, values.__getitem__)]
         bounds += [m for a in self.anchors for m in _pinned(a, values[a], self.region)]
+        region = self.region.around(values.get(MEAN))
 
         def solve(g: Statistic, more: list[MomentBound]) -> Extreme:
-            problem = self.region, g, bounds + more, values.get(MODE)
+            problem = region, g, bounds + more, values.get(MODE)
             return supremum(*problem) if exact else Columns(*problem, 1e8).solve(exact=False)
 
         found = task(solve, values, exact)
         return replace(found, at=values | found.at)
 
-    def best(self, task: Task, exact: bool, values: Values | None = None) -> Extreme:
+    def best(
+        self, task: Task, exact: bool, ceiling: float, values: Values | None = None
+    ) -> Extreme:
         """Over those that have no value yet, one within the other."""
         given = self.known if values is None else values
         for name, (lower, upper) in self.ranges:
             if name not in given and lower < upper:
-                limits = overlap((lower, upper), self.region.support)
-                grid = _candidates(self.region, limits, self.marks)
-                solve = partial(self._placed, task, given, name)
-                lattice = None if name is MEAN else self.region.lattice
-                return Scan(solve, grid, self.region, exact, lattice).best()
+                region = self.region.around(given.get(MEAN))
+                grid = np.append(region.grid(20, 5e3, 8), _sides(self.marks, region))
+                grid = np.unique(grid.clip(*overlap((lower, upper), region.support)))
+                solve = partial(self._placed, task, ceiling, given, name)
+                lattice = None if name is MEAN else region.lattice
+                found = Scan(solve, region, exact, lattice).best(grid, ceiling)
+                return replace(found, value=found.value + MARGIN * found.unit * (values is None))
             given = {name: lower} | given
         return self.at(task, given, exact)
 
-    def _placed(self, task: Task, values: Values, name: object, x: float, exact: bool) -> Extreme:
-        return self.best(task, exact, values | {name: x})
+    def _placed(
+        self, task: Task, ceiling: float, values: Values, name: object, x: float, exact: bool
+    ) -> Extreme:
+        return self.best(task, exact, ceiling, values | {name: x})
 
 
 def _by_pivots(unknowns: _Unknowns, task: Task, functional: Functional, way: int) -> Extreme | None:
@@ -126,29 +131,31 @@ def _by_pivots(unknowns: _Unknowns, task: Task, functional: Functional, way: int
 
     At a fixed t, one expectation shows which unknowns beat the best so far, and they give a new t.
     """
-    region, best = unknowns.region, None
+    region, best, gain = unknowns.region, None, np.inf
     pivot = middle = float(np.mean(region.core))
-    tail_mean = isinstance(functional, TailMean)
+    margin = MARGIN * region.scale
 
     def expectation(t: float, solve: Solve, values: Values, exact: bool) -> Extreme:
         return solve(functional.statistic(lambda _: t) or _beyond(t, way), [])
 
-    for _ in range(MAX_PIVOTS):
-        rival = unknowns.best(partial(expectation, pivot), best is not None)
+    ceiling = 1.0 if isinstance(functional, Quantile) else np.inf
+    while True:
+        rival = unknowns.best(partial(expectation, pivot), best is not None, ceiling)
         if not rival.at or max(abs(x - middle) for x in rival.at.values()) > REMOTE * region.scale:
             return None
-        if best is not None and abs(rival.at.get(MODE, np.inf) - pivot) < 1e-6 * region.scale:
-            return None  # An atom at the mode follows t, which then only creeps.
+        if best and isinstance(functional, Quantile):
+            if rival.value <= (1 - functional.p if way > 0 else functional.p):
+                return replace(best, value=way * pivot)
+        elif best and rival.value <= best.value + 10 * margin:  # It is a bound whatever t is.
+            return replace(best, value=rival.value)
         found = unknowns.at(task, rival.at, True)
         if not np.isfinite(found.value):
             return found if found.value > 0 else None
-        if best is not None and found.value <= best.value + 0.1 * MARGIN * region.scale:
-            # A tail mean's expectation bounds it whatever t is, but may not come down to it.
-            value = rival.value if tail_mean else best.value + MARGIN * region.scale
-            settled = value <= best.value + 10 * MARGIN * region.scale
-            return replace(best, value=value) if settled else None
-        best, pivot = found, found.at.get(PIVOT, way * found.value)
-    return None
+        if best:
+            gain, last = found.value - best.value, gain
+            if not margin / 10 < gain < last / 3:  # As where an atom follows t, it only creeps.
+                return None
+        best, pivot = found, found.at.get(PIVOT, way * (found.value + 2 * margin))
 
 
 def _beyond(x: float, way: int) -> Statistic:
@@ -159,13 +166,14 @@ def _pinned(anchor: Functional, value: float, region: Region) -> list[MomentBoun
     return anchor.as_moment(*anchor.sides(value, value, region.lattice), lambda _: np.nan) or []
 
 
-def _candidates(region: Region, limits: Interval, marks: Array) -> Array:
-    """A mode on either side of a step can put an atom there."""
-    x = np.concatenate([region.grid(20, 5e3, 8), marks, marks + 1e-9 * region.scale])
-    return np.unique(np.clip(x, *limits))
+def _sides(marks: Array, region: Region) -> Array:
+    """A value can jump at a step, since an atom may lie on either side of it."""
+    return np.append(marks, marks + 1e-9 * region.scale)
 
 
-def _quantile(solve: Solve, p: float, way: int, region: Region, exact: bool) -> Extreme:
+def _quantile(
+    solve: Solve, p: float, way: int, region: Region, marks: Array, exact: bool
+) -> Extreme:
     """The greatest way · quantile: the last t beyond which enough mass can still be put."""
     needed, seen = 1 - p if way > 0 else p, {}
 
@@ -173,7 +181,8 @@ def _quantile(solve: Solve, p: float, way: int, region: Region, exact: bool) -> 
         seen[t] = solve(_beyond(way * t, way), [])
         return seen[t].value - needed
 
-    grid = np.sort(way * region.grid(4, 1e6, 4))
+    marks = np.append(marks - 1e-9 * region.scale, _sides(marks, region)).clip(*region.support)
+    grid = np.unique(way * np.append(region.grid(4, 1e6, 4), marks))
     grid = np.append(grid[0] - 1e-9 * region.scale, grid)
     low, high = 0, grid.size
     while high - low > 1:
@@ -193,6 +202,7 @@ def _quantile(solve: Solve, p: float, way: int, region: Region, exact: bool) -> 
     return replace(
         seen[within],
         value=beyond,
+        unit=region.scale / 10,
         certificate=seen[min(t for t in seen if t > within or t == beyond)].certificate,
     )
 
@@ -203,16 +213,12 @@ def _greatest_tail_mean(solve: Solve, functional: TailMean, region: Region, exac
     def bound(t: float, more: list[MomentBound]) -> Extreme:
         return solve(functional.statistic(lambda _: t), more)
 
-    quantile = _quantile(solve, functional.p, 1, region, False)
-    if not quantile.feasible or np.isinf(quantile.value):
-        return quantile
-    first = bound(quantile.value, [])
-    if np.isinf(first.value):
+    def negated(t: float, _: bool) -> Extreme:
+        return replace(found := bound(t, []), value=-found.value, at={PIVOT: t})
+
+    if not (first := bound(float(np.mean(region.core)), [])).feasible or np.isinf(first.value):
         return first
-    # The best t is a quantile of the worst distribution, so no more than the greatest quantile.
-    upper = quantile.value + 0.05 * region.scale
-    lower = max(region.support[0], region.core[0] - (upper - region.core[0]))
-    t = least(lambda t: bound(t, []).value, lower, upper, region.scale * (1e-8 if exact else 1e-2))
+    t = Scan(negated, region, exact, None).best(region.grid(2, 1e2, 10), np.inf).at[PIVOT]
     found = replace(bound(t, []), at={PIVOT: t})
     if not exact:
         return found

@@ -102,7 +102,11 @@ def _bound(quantity, rng, truth, gauge):
     return found and knowledge.bounded(rng, found, gauge)
 
 
-MOMENTS = {partial(_bound, knowledge.moment): 50, knowledge.quantile: 9, knowledge.sample_moments: 3}
+MOMENTS = {
+    partial(_bound, knowledge.moment): 50,
+    knowledge.quantile: 9,
+    knowledge.sample_moments: 3,
+}
 SHAPES = {knowledge.shape: 24}
 OTHERS = {
     knowledge.curve: 8,

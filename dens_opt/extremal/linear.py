@@ -11,6 +11,7 @@ from ..errors import ConvergenceError
 Status = highspy.HighsModelStatus
 # HiGHS now and then gives up at its tightest; a looser dual still yields a valid bound.
 ATTEMPTS = ((1e-10, "off"), (1e-9, "on"), (1e-7, "on"))
+LARGEST = 1e19  # HiGHS takes more for infinity
 
 
 class Optimum(NamedTuple):
@@ -30,7 +31,7 @@ def maximize(gains: Array, rows: Matrix, lower: Array, upper: Array) -> Optimum:
         highs.setOptionValue("dual_feasibility_tolerance", tolerance)
         highs.addVars(gains.size, np.zeros(gains.size), np.full(gains.size, np.inf))
         highs.changeColsCost(gains.size, np.arange(gains.size), -gains)
-        highs.addRows(lower.size, lower, upper, *_compressed(rows))
+        highs.addRows(lower.size, lower, upper.clip(-LARGEST), *_compressed(rows))
         highs.run()
         if (status := highs.getModelStatus()) == Status.kOptimal:
             solution = highs.getSolution()

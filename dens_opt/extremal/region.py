@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
@@ -15,6 +16,7 @@ from ..grid.statistic import Opaque
 from ..lattice import Lattice
 from ..terms.functional import Sum
 from ..terms.moment_problem import is_moment
+from ..terms.moments import Moment
 from ..terms.shapes import Convex, Decreasing, Increasing, Unimodal
 from ..terms.statement import Statement
 from ..terms.support import Support
@@ -57,7 +59,7 @@ class Region:
         )
         marks = Statement(Sum(()), constraints).all_landmarks()
         if np.unique(marks).size < 2:
-            marks = statement.all_landmarks()
+            marks = np.append(statement.all_landmarks(), _roots(constraints))
         shaped = {c: modes for c in constraints if (modes := _modes(c, support))}
         modes = reduce(overlap, shaped.values(), support) if shaped else None
         convex = any(isinstance(c, Convex) for c in constraints)
@@ -129,6 +131,17 @@ class Region:
         slopes = sparse.csr_array(sparse.diags_array(np.diff(x).min() / np.diff(x)) @ steps)
         bends = [slopes[:-1] - slopes[1:]] * self.convex
         return sparse.vstack([sparse.diags_array(signs) @ steps, *bends], format="csr")
+
+
+def _roots(constraints: Sequence[Constraint]) -> list[float]:
+    """Atoms that meet the bounds on moments. An odd one tells no more of where the mass is."""
+    return [
+        moment.about + np.sign(end) * abs(end) ** (1 / moment.k)
+        for bound in (bound for constraint in constraints for bound in constraint.bounds)
+        if isinstance(moment := bound.functional, Moment)
+        for end in (bound.lower, bound.upper)
+        if np.isfinite(end)
+    ]
 
 
 def _modes(constraint: Constraint, support: Interval) -> Interval | None:

@@ -77,8 +77,8 @@ class Classical(Recipe):
         value = self.best.logpdf(self.x).mean()
         if not abs(fit.value - value) <= TOLERANCE:
             return WRONG, f"the value is {value}, not {fit.value}"
-        # The parameters are settled to the root of what the value is.
-        if not (miss := np.abs(fit.density.cdf(self.x) - self.best.cdf(self.x)).max()) <= 1e-4:
+        miss = np.abs(fit.density.cdf(self.x) - self.best.cdf(self.x)).max()
+        if not miss <= np.sqrt(TOLERANCE / 2):  # Pinsker's inequality
             return WRONG, f"the cdf is missed by {miss:.3g}"
         return SOLVED, fit.status
 
@@ -153,6 +153,9 @@ def _bounds(rng):
         quantity = quantile if rng.random() < 0.15 else knowledge.moment(rng, truth, gauge)
         known = _known(rng, truth, gauge, MOMENTS | SHAPES)
         clash = _clash(rng, truth, gauge)
+        terms = _terms([quantity.term, *(each.constraint for each in known)])
+        if not frame.finite and do.Expectation in map(type, terms):  # Its g is only sampled.
+            known.append(knowledge.bounded(rng, knowledge.spread(truth), gauge))
         if _bounds_takes(frame, quantity.term, [each.constraint for each in known] + clash):
             objective = Objective([(1, quantity)], "bounds")
             return Bounds(truth, gauge, objective, known, clash, partial(do.bounds, quantity.term))

@@ -35,6 +35,7 @@ RANGES = {
     "from Laplace": (do.Mean(), [HALF, do.Laplace(2) == 0.25], np.log(2), INF),
     "mean from variance": (do.Mean(), [UNIT, do.Variance() >= 0.21], 0.3, 0.7),
     "counts, far": (do.Variance(), [do.Support(0, INF, step=1), *powers(1000.5)], 0.25, INF),
+    "huge cube": (do.Probability(2e13, INF), [HALF, do.Moment(3) == 1e39], 0, 0.125),
     "no information": (do.Mean(), [], -INF, INF),
     "skewness": (do.Moment(3), STANDARD, -INF, INF),
     "kurtosis": (do.Moment(4), STANDARD, 1, INF),
@@ -162,3 +163,32 @@ def test_moments_that_only_atoms_have(known):
 def test_a_supremum_that_no_density_attains(known, words):
     with pytest.raises(do.UnboundedError, match=words):
         do.maxent(*known)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1.0, 1e9])
+def test_a_search_for_the_mean_does_not_depend_on_the_unit(unit):
+    found = do.bounds(do.Mean(), do.Support(0, unit), do.Variance() >= 0.09 * unit**2)
+    assert np.divide(tuple(found), unit) == approx((0.1, 0.9), abs=1e-5)
+
+
+def test_a_search_for_the_mean_finds_a_narrow_stretch_that_can_be_met():
+    # The least mean puts the rest of the variance at 5.
+    known = do.Support(0, 5, step=1), do.Variance() == 0.27, do.Probability(0, 1) == 0.15
+    far = min(np.roots([25, -23.5, 0.27 - 0.15 + 0.15**2]))
+    assert do.bounds(do.Mean(), *known).lower == approx(0.15 + 5 * far, abs=1e-5)
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_a_variance_beside_a_band_on_the_mean_is_placed_by_the_band(offset):
+    known = do.Mean().between(offset, offset + 1), do.Variance() <= 1
+    assert do.bounds(do.Probability(offset + 3, INF), *known).upper == approx(0.2, abs=1e-5)
+
+
+def test_a_tiny_stop_loss_beyond_the_other_constraints_is_met():
+    known = do.Support(0, 1e-7), do.Mean() == 1e-10, do.Variance() == 1e-20
+    found = do.bounds(do.StopLoss(1e-9), *known).upper
+    assert found == approx((np.hypot(1, 9) - 9) / 2 * 1e-10, rel=1e-5, abs=0)  # Scarf
+
+
+def test_a_variance_alone_bounds_no_tail_mean():
+    assert tuple(do.bounds(do.TailMean(0.9), do.Variance() <= 1, HALF)) == (0, INF)

@@ -26,3 +26,8 @@ def test_the_quantile_under_a_tail_mean_is_a_point_of_a_discrete_support():
     # The best has 0.95 at 2 and 0.05 at 3.
     known = do.Support(0, 7, step=1), do.TailMean(0.9) <= 2.5
     assert do.bounds(do.Mean(), *known).upper == approx(2.05, abs=1e-4)
+
+
+def test_the_least_upper_quantile_has_an_atom_at_the_mode():
+    # An atom, and beyond it a uniform with a mass of 0.05.
+    assert do.bounds(do.Quantile(0.95), *KNOWN).lower == approx(-np.sqrt(0.15 / 3.85), abs=1e-5)

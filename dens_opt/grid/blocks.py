@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -55,7 +55,10 @@ class Blocks:
             return float(exact.sum()), self
         first, last = self.cuts[:-1][rough], self.cuts[1:][rough] - 1
         quarters = self.z[first, None] + np.outer(self.z[last] - self.z[first], [0.25, 0.5, 0.75])
-        cuts = np.union1d(self.cuts, np.searchsorted(self.z, quarters.ravel(), "right"))
+        by_value = np.searchsorted(self.z, quarters.ravel(), "right")
+        # Beside a pole, nearly all of a block's values lie in one quarter of it.
+        by_rank = first[:, None] + np.outer(last - first, [1, 7]) // 8
+        cuts = reduce(np.union1d, [self.cuts, by_value, by_rank])
         return float(exact.sum()), Blocks(self.z, self.weights, cuts)
 
     def _chunks(self) -> Iterator[tuple[Array, Array, Array]]:

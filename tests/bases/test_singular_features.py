@@ -26,6 +26,12 @@ def test_the_gamma_estimate_with_a_pole_is_scipys(shape, seed):
     assert gamma_fit(x).value == pytest.approx(best.logpdf(x).mean(), abs=1e-8)
 
 
+def test_a_large_sample_beside_a_steep_pole():
+    x = stats.gamma(0.2).rvs(30_000, random_state=np.random.default_rng(0))
+    best = stats.gamma(*stats.gamma.fit(x, floc=0))
+    assert gamma_fit(x).value == pytest.approx(best.logpdf(x).mean(), abs=1e-8)
+
+
 @pytest.mark.parametrize("shapes", [(0.3, 2), (2, 0.6), (0.8, 0.8)])
 def test_the_beta_estimate_with_poles_is_scipys(shapes):
     x, basis = draws(stats.beta(*shapes), 1), do.LogLinear([np.log, lambda x: np.log1p(-x)])

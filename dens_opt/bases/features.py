@@ -11,7 +11,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 from scipy.linalg import solve_triangular
 
-from ..arrays import Array, Interval, Matrix
+from ..arrays import Array, Interval, Matrix, overlap
 from ..grid import quadrature
 from ..grid.measure import Units
 from ..grid.space import NEAREST, Space
@@ -43,6 +43,9 @@ class FeatureSpace(Space):
         lattice: Lattice | None,
     ) -> None:
         self.support, self.base, self.lattice = support, base, lattice
+        if lattice:  # On too few points the features would seem dependent.
+            index = np.add(lattice.indices(core), np.array([-1, 1]) * len(statistics))
+            core = overlap(tuple(lattice.point(index).tolist()), support)
         middle, radius = (core[0] + core[1]) / 2, (core[1] - core[0]) / 2
         # A feature can be singular at an end, which z resolves finely only if it is zero there.
         near = [end for end in support if abs(end - middle) <= 4 * radius]
@@ -96,9 +99,14 @@ class FeatureSpace(Space):
         """
         values = np.sqrt(masses / masses.sum())[:, None] * self.features(z)
         sizes, kept = np.linalg.norm(values, axis=0), np.arange(values.shape[1])
+        noise = DEPENDENT * sizes
+        if any(isinstance(piece, Opaque) for piece in self._others):
+            # A user's function sees x, which far from zero is coarser than z.
+            spreads = np.linalg.norm(values - np.outer(values[:, 0], values[:, 0] @ values), axis=0)
+            noise += 4 * np.spacing(abs(self.units.origin)) / self.units.scale * spreads
         while True:
             q, r = np.linalg.qr(values[:, kept])
-            weak = np.flatnonzero(np.abs(r.diagonal()) <= DEPENDENT * sizes[kept[: len(r)]])
+            weak = np.flatnonzero(np.abs(r.diagonal()) <= noise[kept[: len(r)]])
             if not weak.size:
                 break
             kept = np.delete(kept, weak[0])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import inputs
-from ..arrays import Array, overlap
+from ..arrays import Array
 from ..grid.measured import Measured
 from ..grid.model import Grid
 from ..grid.space import Space
@@ -43,11 +43,7 @@ class LogLinear(Basis):
             g if isinstance(g, Statistic) else Statistic.of(Opaque(g)) for g in self.features
         ]
         base = None if self.base is None else Reference(self.base, "the base")
-        core = setting.core()
-        if lattice := setting.lattice:  # On too few points the features would seem dependent.
-            index = np.add(lattice.indices(core), np.array([-1, 1]) * len(statistics))
-            core = overlap(tuple(lattice.point(index).tolist()), setting.support)
-        raw = FeatureSpace(statistics, setting.support, core, base, setting.lattice)
+        raw = FeatureSpace(statistics, setting.support, setting.core(), base, setting.lattice)
         z, masses = raw.measure.rule(raw.edges)
         space = raw.orthonormal(z, masses)[0]
         if setting.data.size:  # Spread evenly over their range, the mass would favour a flat tail.

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
@@ -15,7 +16,7 @@ from ..bases.loglinear import LogLinear
 from ..densities.density import Density
 from ..densities.discrete import DiscreteDensity
 from ..densities.kinds import density_of
-from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..errors import FAILURES, ConvergenceError, InfeasibleError, UnboundedError
 from ..problem import Problem
 from ..results.duals import idle, of_bounds
 from ..results.exponential_fit import EntropyFit, ExponentialFit
@@ -29,7 +30,7 @@ from ..terms.sample_moments import SampleMoments
 from ..terms.statement import Statement
 from ..terms.term import Constraint
 from .joint import in_joint_splines, is_joint_moment, joint_exact
-from .settle import in_one_spline, settle
+from .settle import CELLS, in_one_spline, settle
 
 
 @np.errstate(all="ignore")
@@ -64,10 +65,13 @@ def _greatest(statement: Statement, in_splines: Callable[[Statement, Density | N
     relaxed = Statement(entropy, [c for c in statement.constraints if c not in others])
     try:
         exact = in_family(relaxed)
-    except (UnboundedError, ConvergenceError):
+    except (UnboundedError, ConvergenceError) as cause:
         if not others:
             raise
-        return in_splines(statement, None)
+        try:
+            return in_splines(statement, None)
+        except ConvergenceError as error:
+            raise ConvergenceError(f"{error}. Under the moments alone, {cause}") from None
     if not others:
         return exact
     if not all(exact.density._satisfies(constraint) for constraint in others):
@@ -96,8 +100,17 @@ def _exact(statement: Statement) -> ExponentialFit:
             [m for _, m in moments], setting, entropy.prior, feasible
         )
 
+    def starts() -> Iterator[Array]:
+        lower, upper = setting.extent()
+        for share in (0.5, 0.2, 0.8, 0.02, 0.98):
+            yield np.full(len(anchors), lower + share * (upper - lower))
+        if feasible():  # The general solver moves the anchors with the density, but is slower.
+            with suppress(*FAILURES):
+                density = in_one_spline(statement, None, CELLS[0]).density
+                yield np.array([density.evaluate(anchor) for anchor in anchors])
+
     try:
-        moments, family = solve(_fixed_point(solve, anchors, setting))
+        moments, family = solve(_fixed_point(solve, anchors, setting, starts()))
     except (InfeasibleError, ConvergenceError) as error:
         if not feasible():
             raise conflict.no_distribution(statement) from None
@@ -136,7 +149,9 @@ def _density(family: Family) -> Density:
     return density_of(family.space, family.coefficients, family.edges)
 
 
-def _fixed_point(solve: Any, anchors: list[Functional], setting: Setting) -> Array:
+def _fixed_point(
+    solve: Any, anchors: list[Functional], setting: Setting, starts: Iterable[Array]
+) -> Array:
     """Values of the anchors that the density solved with them reproduces."""
     lower, upper = setting.extent()
     middle, width = (lower + upper) / 2, upper - lower
@@ -148,8 +163,8 @@ def _fixed_point(solve: Any, anchors: list[Functional], setting: Setting) -> Arr
         values = np.array([density.evaluate(anchor) for anchor in anchors])
         return (values - middle) / width - offsets
 
-    for start in (0.0, -0.3, 0.3, -0.48, 0.48):
-        offsets = np.full(len(anchors), start)
+    for start in starts:
+        offsets = (start - middle) / width
         try:
             for _ in range(4):
                 offsets += (moved := drift(offsets))

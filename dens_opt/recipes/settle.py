@@ -14,8 +14,12 @@ from ..results.fit import Fit
 from ..searches.dispatch import best_result, mirrored
 from ..searches.failure import explained
 from ..solve import conflict
+from ..terms.curves import CurveBound, Value
 from ..terms.moment_problem import moment_bounds
+from ..terms.shapes import Unimodal
+from ..terms.smoothness import FisherInformation, Roughness
 from ..terms.statement import Statement
+from ..terms.term import Regional
 
 CELLS = (16, 32, 64, 128)
 SETTLED = 1e-6
@@ -78,7 +82,9 @@ def _basis(statement: Statement, pilot: Density | None, cells: int) -> Basis:
         # Half of the knots follow the mass.
         x = np.linspace(lower, upper, 2001)
         knots = np.interp(np.linspace(0, 2, cells + 1), pilot.cdf(x) + np.linspace(0, 1, x.size), x)
-    knots = _with_breaks(knots[1:-1], statement, (upper - lower) / cells)
+    knots = knots[1:-1]
+    if not any(isinstance(term, FisherInformation | Roughness) for term in statement.walk()):
+        knots = _with_breaks(knots, statement, (upper - lower) / cells)
     if (center := statement.facts().center) is not None:
         radius = min(max(center - lower, upper - center), support[1] - center)
         lower, upper = center - radius, center + radius
@@ -87,9 +93,13 @@ def _basis(statement: Statement, pilot: Density | None, cells: int) -> Basis:
 
 
 def _with_breaks(knots: Array, statement: Statement, width: float) -> Array:
-    """The answer may jump or bend where a constrained function does: short cells let it."""
-    moments = moment_bounds(statement, lambda _: np.nan)
-    breaks = np.array([x for _, m in moments for x in m.statistic.breaks if np.isfinite(x)])
+    """The answer may jump or bend where a constraint does, or at a mode: short cells let it."""
+    places = [x for _, m in moment_bounds(statement, lambda _: np.nan) for x in m.statistic.breaks]
+    for term in statement.walk():
+        limited = term.curve if isinstance(term, CurveBound) else term
+        places += limited.region if isinstance(limited, Regional) else []
+        places += term.landmarks(statement.facts()) if isinstance(term, Unimodal | Value) else []
+    breaks = np.unique([x for x in places if np.isfinite(x)])
     short = (breaks[:, None] + width * 1e-3 * np.array([-1.5, -0.5, 0.5, 1.5])).ravel()
     clear = (np.abs(knots[:, None] - breaks) > width / 20).all(axis=1)
     return np.append(knots[clear], short)

@@ -48,10 +48,13 @@ class Dual:
         """The variables' share in the coefficient of each feature, which is -λ."""
         self.to_raw[kept, : self.size] = inverse
         columns = self.size + np.arange(spare.size)
-        norms = np.linalg.norm(factors[:, spare], axis=0) + 1e-300
+        middle = np.nanmean(np.where(np.isfinite(limits), limits, np.nan), axis=1)
+        # A feature can be constant on the whole support, as a step beyond its end is.
+        means, spreads = factors[0, spare], np.linalg.norm(factors[1:, spare], axis=0)
+        norms = np.maximum(spreads, np.abs(middle[spare] - means) + 1e-9 * np.abs(means))
+        norms[norms == 0] = 1
         self.to_raw[kept[:, None], columns] = -inverse @ factors[:, spare] / norms
         self.to_raw[spare, columns] = 1 / norms
-        middle = np.nanmean(np.where(np.isfinite(limits), limits, np.nan), axis=1)
         self.gain = middle @ self.to_raw
         # A triangular solve keeps the moments to rounding error; the inverse would not.
         self.gain[: self.size] = solve_triangular(

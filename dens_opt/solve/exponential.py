@@ -210,6 +210,7 @@ class _Solver:
         moved = np.abs(mass * masses @ space.design(z) - before).max()
         slack = (self.limits[:, 0] < self.limits[:, 1]) & (misses < -1e-7 * sizes)
         multipliers = np.where(slack & (np.abs(multipliers) * sizes < 1e-6), 0, multipliers)
+        misses = np.where(slack & (multipliers != 0), -misses, misses)  # A priced bound must bind.
         return Family(
             space,
             space.normalize(coefficients, mass),

@@ -243,3 +243,42 @@ def test_eight_laplace_moments_of_a_sample_are_met_as_far_as_rounding_allows(see
     fit = do.maxent(do.Support(0, np.inf), do.SampleMoments(x, functions), prior=stats.expon())
     for g in functions:
         assert fit.density.expect(g) == pytest.approx(g(x).mean(), abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    "idle",
+    [do.Quantile(0.99) <= 1.5, do.StopLoss(1) <= 0.1, do.Probability(2, 3).between(0, 0.5)],
+    ids=str,
+)
+def test_a_bound_on_a_function_that_is_zero_on_the_support_changes_nothing(idle):
+    assert do.maxent(do.Support(0, 1), idle).value == approx(0, abs=1e-9)
+
+
+def test_a_band_that_lies_between_the_points_of_a_discrete_support():
+    fit = do.maxent(do.Support(0, 2, step=1), do.Mean().between(0.6, 0.61))
+    assert fit.density.mean() == approx(0.61)
+
+
+def test_a_function_that_repeats_the_mean_far_from_zero():
+    again = do.Expectation(lambda x: (x - 2e7) / 56).between(0.3, 0.5)
+    known = do.Support(2e7, 2e7 + 56), do.Mean() == 2e7 + 22
+    assert do.maxent(*known, again).value == approx(do.maxent(*known).value, abs=1e-7)
+
+
+def test_two_tail_means_find_their_own_quantiles():
+    tails = {0.9: 0.86, 0.5: 0.69}
+    known = [do.TailMean(p) == value for p, value in tails.items()]
+    fit = do.maxent(do.Support(0, 1), do.Variance() >= 0.035, *known)
+    assert [fit.evaluate(do.TailMean(p)) for p in tails] == approx(list(tails.values()))
+
+
+def test_the_density_may_jump_at_a_stated_mode():
+    # Without the shape, the prior would go on rising beyond the mode, so there it is flat.
+    fit = do.maxent(do.Support(0, 1), do.Unimodal(0.5), prior=lambda x: np.exp(8 * x))
+    assert fit.value == approx(np.log(np.expm1(4) / 8 + np.exp(6) / 2), abs=1e-3)
+
+
+def test_a_supremum_that_the_moments_do_not_attain_is_named():
+    known = do.Mean() == 0, do.Moment(2) == 1, do.Moment(3) == 0.8, do.Pdf() <= 0.5
+    with pytest.raises(do.ConvergenceError, match=r"1\.418939 .* not attained"):
+        do.maxent(*known)

@@ -45,6 +45,8 @@ class Extreme:
     """The unknowns that were searched for, where it was found."""
     unit: float = 0.0
     """What the value's errors are relative to."""
+    idle: tuple[int, ...] = ()
+    """The bounds that have no price, and that far mass would meet with huge room to spare."""
 
     @property
     def feasible(self) -> bool:
@@ -260,7 +262,13 @@ class Columns:
             mixture,
             bool(remote.any()),
             unit=scale / 10,
+            idle=self._idle(prices[2:]),
         )
+
+    def _idle(self, prices: Array) -> tuple[int, ...]:
+        far = self._functions(self.edges[[0, -1]])[1:]
+        roomy = np.isinf(self.limits) & (np.column_stack([-far.min(axis=1), far.max(axis=1)]) > 1e4)
+        return tuple(np.flatnonzero(roomy.any(axis=1) & (np.abs(prices) <= TOLERANCE)).tolist())
 
     def _component(self, family: Family, t: float, mass: float) -> Component:
         if family.kind == ATOM or abs(t - family.anchor) < 1e-9 * self.region.scale:
@@ -290,7 +298,14 @@ def supremum(
             return replace(anything, value=-np.inf)
         while not found.feasible and price < 1e15:
             found = first.solve(price=(price := 1e4 * price))
-    if not found.feasible or np.isinf(found.value) or not (found.remote or first.opaque):
+    if not found.feasible or np.isinf(found.value):
+        return found
+    if found.idle and objective.terms:  # They shrink far components until the mass is lost.
+        rest = [bound for k, bound in enumerate(bounds) if k not in found.idle]
+        freed = supremum(region, objective, rest, mode)
+        kept = freed.value <= found.value + 1e-6 * found.unit and not found.remote
+        return replace(freed, distribution=found.distribution if kept else None)
+    if not (found.remote or first.opaque):
         return found
     further = columns(FAR**2).solve(price=price).value
     if further > found.value + 1e-3 * (first.spreads[0] + abs(found.value - first.levels[0])):

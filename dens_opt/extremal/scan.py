@@ -120,7 +120,7 @@ class Scan:
             _value(self.solve(self.middle + (place - self.middle) / k, True)) for k in (64, 8)
         )
         # Towards a finite limit, the steps shrink.
-        if found.value - far > max(0.9 * (far - near), 10 * MARGIN * self._size()):
+        if found.value - far > max(0.9 * (far - near), 0.01 * self._size()):
             return Extreme(np.inf)
         return replace(found, distribution=None)
 

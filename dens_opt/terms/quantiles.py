@@ -1,5 +1,7 @@
 """Functionals of a quantile."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from .. import inputs
@@ -78,6 +80,12 @@ class Quantile(Functional):
         return f"Q({show(self.p)})"
 
 
+@lru_cache
+def _shared_quantile(p: float) -> Quantile:
+    """Tail means of one level have one unknown between them."""
+    return Quantile(p)
+
+
 class TailMean(Functional):
     """The mean of the upper 1 - p of the distribution: expected shortfall.
 
@@ -89,7 +97,7 @@ class TailMean(Functional):
 
     def __init__(self, p: float) -> None:
         self.p = inputs.level(p, "the level p of a TailMean")
-        self.quantile = Quantile(self.p)
+        self.quantile = _shared_quantile(self.p)
 
     def express(self, model: Model) -> Expression:
         tail = 1 - self.p

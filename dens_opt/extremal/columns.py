@@ -45,6 +45,8 @@ class Extreme:
     """The unknowns that were searched for, where it was found."""
     unit: float = 0.0
     """What the value's errors are relative to."""
+    faint: bool = False
+    """Whether its mass lies so far out that the program can barely tell it from none."""
     idle: tuple[int, ...] = ()
     """The bounds that have no price, and that far mass would meet with huge room to spare."""
 
@@ -81,7 +83,7 @@ class Columns:
         self.spreads = np.abs(sample - self.levels[:, None]).mean(axis=1)
         # A power that starts beyond the core is flat on it.
         self.spreads = np.maximum(
-            self.spreads, [_size(g, region.scale) / 100 for g in self.statistics]
+            self.spreads, [_size(g, region.scale) / 30 for g in self.statistics]
         )
         self.spreads[self.spreads == 0] = 1
         limits = np.reshape([(bound.lower, bound.upper) for bound in bounds], (-1, 2))
@@ -262,6 +264,7 @@ class Columns:
             mixture,
             bool(remote.any()),
             unit=scale / 10,
+            faint=bool(weights.sum() > 1e7),
             idle=self._idle(prices[2:]),
         )
 

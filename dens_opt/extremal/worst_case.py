@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import partial
 
@@ -62,17 +63,23 @@ def worst_case(statement: Statement, sign: int, most_searched: int = MAX_SEARCHE
         near = region.around(values.get(MEAN))
         if isinstance(functional, Quantile):
             marks = np.append(unknowns.marks, list(values.values()))
-            return _quantile(solve, functional.p, way, near, marks, exact)
+            return _quantile(
+                lambda t: solve(_beyond(t, way), []), functional.p, way, near, marks, exact
+            )
         if direct and isinstance(functional, TailMean):
             return _greatest_tail_mean(solve, functional, near, exact)
         g = functional.statistic(values.__getitem__)
         assert g is not None
         return solve(g * way, [])
 
-    found = None
-    if direct and any(lower < upper for _, (lower, upper) in unknown):
+    found, searched = None, any(lower < upper for _, (lower, upper) in unknown)
+    if direct and searched:
         found = _by_pivots(unknowns, extreme, functional, way)
+        if not found and isinstance(functional, Quantile):
+            beyond = partial(unknowns.at_pivot, functional, way)
+            found = _quantile(beyond, functional.p, way, region, unknowns.marks, True)
     found = found or unknowns.best(extreme, True, way * functional.limits(region.support)[way > 0])
+    found = replace(found, value=found.value + MARGIN * found.unit * searched)
     certificate = found.certificate and found.certificate * abs(weight) + sign * shift
     return replace(found, value=found.value * abs(weight) + sign * shift, certificate=certificate)
 
@@ -115,10 +122,16 @@ class _Unknowns:
                 grid = np.unique(grid.clip(*overlap((lower, upper), region.support)))
                 solve = partial(self._placed, task, ceiling, given, name)
                 lattice = None if name is MEAN else region.lattice
-                found = Scan(solve, region, exact, lattice).best(grid, ceiling)
-                return replace(found, value=found.value + MARGIN * found.unit * (values is None))
+                return Scan(solve, region, exact, lattice).best(grid, ceiling)
             given = {name: lower} | given
         return self.at(task, given, exact)
+
+    def at_pivot(self, functional: Functional, way: int, t: float, exact: bool = True) -> Extreme:
+        """The most mass beyond t, or the greatest value of a tail mean's bound at t."""
+        g, marked = functional.statistic(lambda _: t), copy(self)
+        marked.marks = np.append(self.marks, t)
+        ceiling = np.inf if g else 1.0
+        return marked.best(lambda solve, *_: solve(g or _beyond(t, way), []), exact, ceiling)
 
     def _placed(
         self, task: Task, ceiling: float, values: Values, name: object, x: float, exact: bool
@@ -134,20 +147,15 @@ def _by_pivots(unknowns: _Unknowns, task: Task, functional: Functional, way: int
     region, best, gain = unknowns.region, None, np.inf
     pivot = middle = float(np.mean(region.core))
     margin = MARGIN * region.scale
-
-    def expectation(t: float, solve: Solve, values: Values, exact: bool) -> Extreme:
-        return solve(functional.statistic(lambda _: t) or _beyond(t, way), [])
-
-    ceiling = 1.0 if isinstance(functional, Quantile) else np.inf
     while True:
-        rival = unknowns.best(partial(expectation, pivot), best is not None, ceiling)
+        rival = unknowns.at_pivot(functional, way, pivot, best is not None)
         if not rival.at or max(abs(x - middle) for x in rival.at.values()) > REMOTE * region.scale:
             return None
         if best and isinstance(functional, Quantile):
             if rival.value <= (1 - functional.p if way > 0 else functional.p):
-                return replace(best, value=way * pivot)
+                return best if region.lattice else replace(best, value=way * pivot)
         elif best and rival.value <= best.value + 10 * margin:  # It is a bound whatever t is.
-            return replace(best, value=rival.value)
+            return replace(best, value=rival.value, unit=rival.unit)
         found = unknowns.at(task, rival.at, True)
         if not np.isfinite(found.value):
             return found if found.value > 0 else None
@@ -172,14 +180,21 @@ def _sides(marks: Array, region: Region) -> Array:
 
 
 def _quantile(
-    solve: Solve, p: float, way: int, region: Region, marks: Array, exact: bool
+    beyond: Callable[[float], Extreme],
+    p: float,
+    way: int,
+    region: Region,
+    marks: Array,
+    exact: bool,
 ) -> Extreme:
-    """The greatest way · quantile: the last t beyond which enough mass can still be put."""
-    needed, seen = 1 - p if way > 0 else p, {}
+    """The greatest way · quantile: the last t at which the most mass `beyond` it is enough."""
+    needed = 1 - p if way > 0 else p
+    seen: dict[float, Extreme] = {}
 
     def spare(t: float) -> float:
-        seen[t] = solve(_beyond(way * t, way), [])
-        return seen[t].value - needed
+        if t not in seen:
+            seen[t] = beyond(way * t)
+        return min(seen[t].value, 1) - needed
 
     marks = np.append(marks - 1e-9 * region.scale, _sides(marks, region)).clip(*region.support)
     grid = np.unique(way * np.append(region.grid(4, 1e6, 4), marks))
@@ -195,16 +210,15 @@ def _quantile(
         return replace(seen[grid[low]], value=end) if np.isfinite(end) else Extreme(np.inf)
     if spare(grid[low]) > 0:
         brentq(spare, grid[low], grid[high], xtol=region.scale * (1e-9 if exact else 1e-3))
-    beyond = min(t for t in seen if seen[t].value <= needed)
-    within = max((t for t in seen if t < beyond), default=beyond)
+    end = min(t for t in seen if spare(t) <= 0)
+    within = max((t for t in seen if t < end), default=end)
+    if seen[within].faint:  # The program, and not a constraint, has kept the mass from going on.
+        return Extreme(np.inf)
+    certificate = seen[end].certificate
     if lattice := region.lattice:
-        beyond = way * float(lattice.point(lattice.nearest(way * beyond)))
-    return replace(
-        seen[within],
-        value=beyond,
-        unit=region.scale / 10,
-        certificate=seen[min(t for t in seen if t > within or t == beyond)].certificate,
-    )
+        end = way * float(lattice.point(lattice.nearest(way * end)))
+    unit = 0.0 if lattice else region.scale
+    return replace(seen[within], value=end, unit=unit, certificate=certificate)
 
 
 def _greatest_tail_mean(solve: Solve, functional: TailMean, region: Region, exact: bool) -> Extreme:

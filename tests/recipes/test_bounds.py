@@ -36,6 +36,10 @@ RANGES = {
     "mean from variance": (do.Mean(), [UNIT, do.Variance() >= 0.21], 0.3, 0.7),
     "counts, far": (do.Variance(), [do.Support(0, INF, step=1), *powers(1000.5)], 0.25, INF),
     "huge cube": (do.Probability(2e13, INF), [HALF, do.Moment(3) == 1e39], 0, 0.125),
+    "floor on a moment": (do.Quantile(0.5), [HALF, do.Moment(4) >= 1], 0, INF),
+    "median from a cube": (do.Quantile(0.5), [do.Moment(3) == 1], -INF, INF),
+    "floor on a tail mean": (do.Mean(), [do.Mean() >= 1, do.TailMean(0.9) >= 2], 1, INF),
+    "flat cdf": (do.Quantile(0.5), [do.Quantile(0.5).between(0, 1), do.Variance() <= 1], 0, 1),
     "no information": (do.Mean(), [], -INF, INF),
     "skewness": (do.Moment(3), STANDARD, -INF, INF),
     "kurtosis": (do.Moment(4), STANDARD, 1, INF),
@@ -192,3 +196,8 @@ def test_a_tiny_stop_loss_beyond_the_other_constraints_is_met():
 
 def test_a_variance_alone_bounds_no_tail_mean():
     assert tuple(do.bounds(do.TailMean(0.9), do.Variance() <= 1, HALF)) == (0, INF)
+
+
+def test_tail_means_of_one_level_are_one_unknown():
+    known = UNIT, do.TailMean(0.5) >= 0.6, do.TailMean(0.5) <= 0.8, do.TailMean(0.5) <= 0.9
+    assert tuple(do.bounds(do.Mean(), *known)) == approx((0.3, 0.8), abs=1e-5)

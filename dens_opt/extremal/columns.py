@@ -283,6 +283,20 @@ def _size(g: Statistic, scale: float) -> float:
     return sum(abs(w) * scale**p.k for w, p in g.terms if isinstance(p, Power) and p.truncated)
 
 
+def rough_supremum(
+    region: Region, objective: Statistic, bounds: Sequence[MomentBound], mode: float | None
+) -> Extreme:
+    """An estimate from the first components alone; infinite where it takes more to tell."""
+    columns = Columns(region, objective, bounds, mode, FAR / 10)
+    found = columns.solve(exact=False)
+    modest = abs(found.value - columns.levels[0]) < 1e-3 * PRICE * columns.spreads[0]
+    if modest or (found.feasible and found.value < np.inf):
+        return found
+    # Missing a bound may have paid.
+    anything = Columns(region, Statistic(), bounds, mode, FAR / 10).solve(exact=False)
+    return Extreme(np.inf) if anything.feasible else anything
+
+
 def supremum(
     region: Region, objective: Statistic, bounds: Sequence[MomentBound], mode: float | None
 ) -> Extreme:

@@ -57,9 +57,6 @@ class Region:
             statement.lattice(),
             statement.constraints,
         )
-        marks = Statement(Sum(()), constraints).all_landmarks()
-        if np.unique(marks).size < 2:
-            marks = np.append(statement.all_landmarks(), _roots(constraints))
         shaped = {c: modes for c in constraints if (modes := _modes(c, support))}
         modes = reduce(overlap, shaped.values(), support) if shaped else None
         convex = any(isinstance(c, Convex) for c in constraints)
@@ -68,6 +65,11 @@ class Region:
             raise ValueError(f"bounds cannot combine {names} on this support: state one shape")
         if lattice and (modes or convex) and not np.ptp(lattice.indices(support)) < SHAPED_POINTS:
             raise ValueError(f"bounds takes a shape on at most {SHAPED_POINTS} discrete points")
+        # A shape that holds the mass to an end places the terms that give only a width.
+        ends = [end for end in support if np.isfinite(end) and (convex or modes == (end, end))]
+        marks = Statement(Sum(()), [*constraints, *map(Unimodal, ends)]).all_landmarks()
+        if np.unique(marks).size < 2:
+            marks = np.append(statement.all_landmarks(), _roots(constraints))
         return Region(support, lattice, Setting(support, np.empty(0), marks).core(), modes, convex)
 
     @property
@@ -91,6 +93,12 @@ class Region:
         )
         x = np.append(np.clip(x, *self.support), [end for end in self.support if np.isfinite(end)])
         return np.unique(x)
+
+    def places(self) -> Array:
+        """Where the search for an unknown begins: the core, and the rest of a finite support."""
+        finite = np.isfinite(self.support).all()
+        rest = np.linspace(*self.support, 21) if finite else np.empty(0)
+        return np.append(self.grid(20, 5e3, 8), rest[(rest < self.core[0]) | (rest > self.core[1])])
 
     def kinks(self, g: Opaque, limits: Interval) -> Array:
         """Edges at the kinks and jumps of g, however fast it grows. A search asks many times."""

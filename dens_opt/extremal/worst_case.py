@@ -17,7 +17,7 @@ from ..terms.moment_problem import moment_bounds, open_anchors
 from ..terms.moments import MEAN
 from ..terms.quantiles import Quantile, TailMean
 from ..terms.statement import Statement
-from .columns import Columns, Extreme, supremum
+from .columns import Extreme, rough_supremum, supremum
 from .region import Region
 from .scan import MARGIN, REMOTE, Scan
 
@@ -104,8 +104,8 @@ class _Unknowns:
         region = self.region.around(values.get(MEAN))
 
         def solve(g: Statistic, more: list[MomentBound]) -> Extreme:
-            problem = region, g, bounds + more, values.get(MODE)
-            return supremum(*problem) if exact else Columns(*problem, 1e8).solve(exact=False)
+            solver = supremum if exact else rough_supremum
+            return solver(region, g, bounds + more, values.get(MODE))
 
         found = task(solve, values, exact)
         return replace(found, at=values | found.at)
@@ -118,7 +118,7 @@ class _Unknowns:
         for name, (lower, upper) in self.ranges:
             if name not in given and lower < upper:
                 region = self.region.around(given.get(MEAN))
-                grid = np.append(region.grid(20, 5e3, 8), _sides(self.marks, region))
+                grid = np.append(region.places(), _sides(self.marks, region))
                 grid = np.unique(grid.clip(*overlap((lower, upper), region.support)))
                 solve = partial(self._placed, task, ceiling, given, name)
                 lattice = None if name is MEAN else region.lattice

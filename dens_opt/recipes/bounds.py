@@ -56,7 +56,7 @@ def bounds(functional: Functional, *constraints: Constraint) -> Bounds:
     lower, upper = np.clip([-least.value, greatest.value], *functional.limits(statement.support()))
     flip = 1 if isinstance(functional, Quantile) else -1
     return Bounds(
-        float(lower),
+        float(lower) + 0.0,  # not -0.0
         float(upper),
         least.certificate and least.certificate * flip,
         greatest.certificate,

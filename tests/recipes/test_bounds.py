@@ -40,6 +40,12 @@ RANGES = {
     "median from a cube": (do.Quantile(0.5), [do.Moment(3) == 1], -INF, INF),
     "floor on a tail mean": (do.Mean(), [do.Mean() >= 1, do.TailMean(0.9) >= 2], 1, INF),
     "flat cdf": (do.Quantile(0.5), [do.Quantile(0.5).between(0, 1), do.Variance() <= 1], 0, 1),
+    "far end": (
+        do.Mean(),
+        [do.Support(-1e5, INF), do.Decreasing(), do.Variance() <= 3],
+        -1e5,
+        3 - 1e5,
+    ),
     "no information": (do.Mean(), [], -INF, INF),
     "skewness": (do.Moment(3), STANDARD, -INF, INF),
     "kurtosis": (do.Moment(4), STANDARD, 1, INF),
@@ -201,3 +207,9 @@ def test_a_variance_alone_bounds_no_tail_mean():
 def test_tail_means_of_one_level_are_one_unknown():
     known = UNIT, do.TailMean(0.5) >= 0.6, do.TailMean(0.5) <= 0.8, do.TailMean(0.5) <= 0.9
     assert tuple(do.bounds(do.Mean(), *known)) == approx((0.3, 0.8), abs=1e-5)
+
+
+def test_a_search_covers_all_of_a_finite_support():
+    known = do.Support(-3, -1, step=1), do.Variance() == 0.16, do.Unimodal()
+    lower, upper = do.bounds(do.Mean(), *known)
+    assert lower + upper == approx(-4, abs=1e-5) and lower < -2.8

@@ -14,12 +14,20 @@ Box: TypeAlias = Any  # the lower corner and the upper one; in one dimension, an
 
 LINE: Interval = (-np.inf, np.inf)
 MAX_DIMENSION = 3
+SPARSE_FROM = 150  # variables; below this, dense matrices are faster
 
 
 def scale_rows(factors: Array, matrix: Matrix) -> Matrix:
     if isinstance(matrix, np.ndarray):
         return factors[:, None] * matrix
     entries = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
+    return sparse.csr_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def scale_columns(matrix: Matrix, factors: Array | float) -> Matrix:
+    if isinstance(matrix, np.ndarray) or not np.ndim(factors):
+        return matrix * factors
+    entries = matrix.data * np.asarray(factors)[matrix.indices]
     return sparse.csr_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
@@ -33,6 +41,8 @@ def widened(matrix: Matrix, width: int) -> Matrix:
     """With columns of zeros added on the right."""
     if matrix.shape[1] >= width:
         return matrix
+    if width < SPARSE_FROM:
+        return np.hstack([dense(matrix), np.zeros((matrix.shape[0], width - matrix.shape[1]))])
     matrix = sparse.csr_array(matrix)
     return sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], width))
 

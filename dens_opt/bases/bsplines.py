@@ -4,11 +4,10 @@ import numpy as np
 from scipy import sparse
 from scipy.interpolate import BSpline
 
-from ..arrays import Array, Matrix
+from ..arrays import SPARSE_FROM, Array, Matrix
 from ..grid.measure import Units
 from ..grid.space import Space
 from ..inputs import show_interval
-from ..program.point import SPARSE_FROM
 
 
 class SplineSpace(Space):

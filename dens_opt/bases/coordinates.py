@@ -5,6 +5,7 @@ A tail that is exponential in log x or asinh x is a power of x.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import comb, factorial
 
@@ -105,7 +106,7 @@ class CoordinateSpace(Space):
         self.description = f"{inner.description}, in the coordinate {coordinate}"
         self._singular = coordinate.name not in ("identity", "asinh")
 
-    def other_starts(self) -> list[Array]:
+    def other_starts(self) -> Iterable[Array]:
         return self._inner.other_starts()
 
     def normalize(self, coefficients: Array, mass: float) -> Array:

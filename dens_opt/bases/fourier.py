@@ -1,5 +1,6 @@
 """Wets's cosine basis."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,7 +80,7 @@ class CosineSpace(Space):
         space.description += f", wave numbers {', '.join(f'{wave:.3g}' for wave in waves)}"
         return space
 
-    def other_starts(self) -> list[Array]:
+    def other_starts(self) -> Iterator[Array]:
         """Log-concave bells that vanish at the ends, as flat ends demand."""
         z = np.linspace(*self.domain, 4 * self.edges.size)
         half = z * np.pi / (2 * LENGTH)
@@ -88,7 +89,8 @@ class CosineSpace(Space):
             [np.sin(half) ** a * np.cos(half) ** b for a, b in ((n, n), (0, 2 * n), (2 * n, 0))]
         )
         fitted = np.linalg.lstsq(self.design(z), bells, rcond=1e-8)[0].T
-        return [u + (1e-12 - 2 * min(self.evaluate(u, z).min(), 0)) * self.constant for u in fitted]
+        for u in fitted:
+            yield u + (1e-12 - 2 * min(self.evaluate(u, z).min(), 0)) * self.constant
 
     def evaluate(self, coefficients: Array, z: Array, derivative: int = 0) -> Array:
         """Whole-number cosines are Chebyshev polynomials of the first, which spares the others."""

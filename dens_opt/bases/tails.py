@@ -46,7 +46,7 @@ class TailedSpace(Space):
         self.description = f"{spline.description}, with {'two tails' if tailed.all() else 'a tail'}"
 
     def other_starts(self) -> list[Array]:
-        return [self.start / 5, self.start * 3, self.start / 200]
+        return [self.start / 5, self.start * 3, self.start * 10, self.start / 200]
 
     def normalize(self, coefficients: Array, mass: float) -> Array:
         """A tail that bends upwards by a rounding error is made straight."""

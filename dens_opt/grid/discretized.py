@@ -10,8 +10,7 @@ import numpy as np
 
 from ..arrays import LINE, Array, Interval
 from ..observations import Observations
-from ..program.expression import Expression, apply, constant
-from ..program.integrands import ABS, LARGEST
+from ..program.expression import Expression, constant, largest_sizes
 from . import quadrature
 from .local import Local
 from .measured import Measured
@@ -65,7 +64,9 @@ class Discretized(Model):
 
     def expectation(self, g: Callable[[Local], Array], limits: Interval = LINE) -> Expression:
         nodes, weights = self._rule(limits)
-        values = np.where(weights > 0, g(nodes), 0)
+        values = g(nodes)
+        # Where g overflows, the density has underflowed, or else the check will find out.
+        values = np.where((weights > 0) & ~(np.abs(weights * values) > 1e290), values, 0)
         # The mass is 1, so a large constant part of g can be taken out before it swamps the rest.
         level = float(np.clip(0, values.min(), values.max()))
         unit = float(
@@ -86,16 +87,16 @@ class Discretized(Model):
 
         return Expression.rebuilt(expand)
 
-    def _absolute(self, key: object, integrand: Pointwise) -> Expression:
-        """Σ |∫| over cells: never too much, and exact once no cell holds a change of sign."""
-        edges = np.union1d(self.edges, self.grid.places.get(key, ()))
-        edges = quadrature.restrict(edges, (self.edges[0], self.edges[-1]))
-        means = self._cell_integrals(integrand, edges) / np.diff(edges)
-        return apply(ABS, means).total(np.diff(edges))
+    def absolute(self, key: object, integrand: Pointwise) -> Expression:
+        stretches = self._stretches(key)
+        limits = stretches.within((self.edges[0], self.edges[-1]))
+        signs, groups = stretches.signs(limits)
+        pieces = self._integrals(integrand, np.union1d(self.edges, limits), limits)
+        return largest_sizes(pieces.combine(signs), groups)
 
     def supremum(self, key: object, curve: Pointwise, least: float = 0.0) -> Expression:
         values = curve(self.at(self._peak_points(key))).appended(least)
-        return apply(LARGEST, values).total(np.ones(values.offset.size))
+        return largest_sizes(values, np.zeros(values.offset.size, int))
 
     def affine(self, matrix: Array) -> Expression:
         return Expression(np.zeros(len(matrix)), matrix)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array, Interval
 from ..lattice import Lattice
-from . import quadrature
+from . import places, quadrature
 
 Function = Callable[[Array], Array]
 
@@ -52,6 +52,9 @@ class Length:
 
     def adapt(self, f: Function, edges: Array, **accuracy: float) -> tuple[Array, Array]:
         return quadrature.adapt(f, edges, **accuracy)
+
+    def sign_changes(self, f: Function, edges: Array) -> Array:
+        return places.sign_changes(f, edges)
 
     def cut(self, z: Any) -> Any:
         """A limit of integration that has the same mass at or below it as z, and none on it."""
@@ -107,6 +110,12 @@ class Count(Length):
         parts += [quadrature.adapt(f, right, **accuracy)] if right.size else []
         all_edges, sums = (np.concatenate(part) for part in zip(*parts, strict=True))
         return np.unique(all_edges), sums
+
+    def sign_changes(self, f: Function, edges: Array) -> Array:
+        z = self.rule(edges)[0]
+        values = f(z)
+        clear = np.abs(values) > 1e-13
+        return self.cut(z[clear][np.flatnonzero(np.diff(values[clear] > 0))])
 
     def cut(self, z: Any) -> Any:
         border = self.lattice.border(self.lattice.floor(self.units.user(np.asarray(z))))

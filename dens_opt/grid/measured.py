@@ -15,7 +15,7 @@ from . import cumulative, quadrature
 from .local import Local
 from .model import Facts, Grid, Model, Pointwise
 from .peaks import peaks
-from .places import clustered, sign_changes
+from .places import clustered
 from .space import Space
 
 ROUNDING_SQUARED = 1e-25  # what the roughness of a flat density comes to
@@ -137,15 +137,15 @@ class Measured(Model):
     def higher_side(self, z: Array) -> Array:
         return self.space.higher_side(self.coefficients, z)
 
-    def _absolute(self, key: object, integrand: Pointwise) -> Expression:
+    def absolute(self, key: object, integrand: Pointwise) -> Expression:
         def f(z: Array) -> Array:
             return integrand(self.at(z)).offset
 
         edges = self.measure.adapt(f, self.edges, least=1e-13)[0]
-        roots, known = sign_changes(f, edges), np.union1d(edges, self.grid.places.get(key, ()))
-        self._needed_places[key] = np.union1d(known, clustered(known, roots, 10))
-        pieces = np.union1d(edges, roots)
-        return constant(np.abs(quadrature.between(f, pieces[:-1], pieces[1:])).sum())
+        roots = self.measure.sign_changes(f, edges)
+        self._needed_places[key] = self._stretches(key).fitting(roots, edges)
+        z, weights = self.measure.rule(np.union1d(edges, roots))
+        return constant(np.abs(f(z)) @ weights)
 
     def supremum(self, key: object, curve: Pointwise, least: float = 0.0) -> Expression:
         def f(z: Array) -> Array:

@@ -13,13 +13,13 @@ from scipy import sparse
 
 from ..arrays import LINE, Array, Interval
 from ..observations import Observations
-from ..program.expression import Expression, apply, constant
-from ..program.integrands import ABS, IDENTITY
+from ..program.expression import Expression, constant
 from . import quadrature
 from .blocks import Blocks
 from .local import LinearLocal, Local, LogLocal
 from .peaks import cell_points
 from .space import Space
+from .stretches import Stretches
 
 Pointwise = Callable[[Local], Expression]
 
@@ -31,7 +31,7 @@ class Grid:
     edges: Any
     """In several dimensions, a `Mesh`."""
     blocks: dict[Observations, Any] = field(default_factory=dict)
-    places: dict[object, Array] = field(default_factory=dict)
+    places: dict[object, Any] = field(default_factory=dict)
     """Further points, at the kinks or peaks of one term."""
 
 
@@ -84,15 +84,9 @@ class Model(ABC):
     def average(self, data: Observations, integrand: Pointwise) -> Expression:
         """The weighted mean of the integrand over the observations."""
 
+    @abstractmethod
     def absolute(self, key: object, integrand: Pointwise) -> Expression:
         """∫ |integrand| dz. The grid keeps its kinks under `key`, usually the term."""
-        if self.space.lattice:
-            return self.integral(lambda at: apply(ABS, integrand(at)))
-        return self._absolute(key, integrand)
-
-    @abstractmethod
-    def _absolute(self, key: object, integrand: Pointwise) -> Expression:
-        """The same on a continuous support, where the kinks must be found."""
 
     @abstractmethod
     def supremum(self, key: object, curve: Pointwise, least: float = 0.0) -> Expression:
@@ -165,30 +159,35 @@ class Model(ABC):
 
     def _between_edges(self, edges: Array, first: Array, last: Array) -> Expression:
         """Differences of sums from the nearer end, so that a far tail keeps its digits."""
-        masses = self._cell_integrals(lambda at: at.pdf(), edges)
-        cells, rows = edges.size - 1, np.tile(np.arange(first.size), 2)
-        leftward = edges[first] < self.centre
-        signs, ends = np.repeat([1.0, -1.0], first.size), np.append(last, first)
+        used, ends = np.unique(np.r_[last, first, 0, edges.size - 1], return_inverse=True)
+        masses = self._integrals(lambda at: at.pdf(), edges, edges[used])
+        cells, rows, ends = used.size - 1, np.tile(np.arange(first.size), 2), ends[:-2]
+        leftward, signs = edges[first] < self.centre, np.repeat([1.0, -1.0], first.size)
         result = constant(np.zeros(first.size))
-        for way, used, places in (1, leftward, ends), (-1, ~leftward, cells - ends):
+        for way, taken, places in (1, leftward, ends), (-1, ~leftward, cells - ends):
             order = sparse.eye_array(cells + 1, cells, k=-1, format="csr")[:, ::way]
             sums = masses.combine(order).cumulative()
             chosen = sparse.csr_array(
-                (way * signs * np.tile(used, 2), (rows, places)), (first.size, cells + 1)
+                (way * signs * np.tile(taken, 2), (rows, places)), (first.size, cells + 1)
             )
-            result += (apply(IDENTITY, sums) if sums.parts else sums).combine(chosen)
+            result += sums.combine(chosen)
         return result
 
-    def _cell_integrals(self, integrand: Pointwise, edges: Array) -> Expression:
+    def _integrals(self, integrand: Pointwise, edges: Array, limits: Array) -> Expression:
+        """From each limit to the next. The limits are among the edges, and include both ends."""
         nodes, weights = self.measure.rule(edges)
-        places = np.searchsorted(edges[1:-1], nodes, "right"), np.arange(nodes.size)
+        starts = np.r_[0, np.searchsorted(nodes, limits[1:-1]), nodes.size]
+        layout = weights, np.arange(nodes.size), starts
         return integrand(self.at(nodes)).combine(
-            sparse.csr_array((weights, places), (edges.size - 1, nodes.size))
+            sparse.csr_array(layout, (starts.size - 1, nodes.size))
         )
 
     def _resolving(self, limits: Array) -> Array:
         """Edges of cells that resolve the density within each of these intervals."""
         return self.edges
+
+    def _stretches(self, key: object) -> Stretches:
+        return self.grid.places.get(key) or Stretches.first(self.space)
 
     def _peak_points(self, key: object) -> Array:
         if self.space.lattice:

@@ -20,7 +20,7 @@ from .space import Space
 
 TOLERANCE = 1e-8
 WORTH_ADDING = TOLERANCE / 1000
-CLUSTER = 48  # points
+CLUSTER, ALL_CLUSTERS = 48, 1000  # points
 TAIL_CELLS = 12  # which reach a million times the span
 
 
@@ -96,7 +96,8 @@ class Requirement:
         places = places[heights > max(WORTH_ADDING, heights.max() / 1e4)]
         near = np.convolve(binding, np.ones(3))[1:-1] > 0
         lasting = np.unique(np.concatenate([lasting, points[near], places]))
-        return np.union1d(lasting, clustered(points, places, CLUSTER)), lasting
+        count = np.clip(ALL_CLUSTERS // places.size, 6, CLUSTER)
+        return np.union1d(lasting, clustered(points, places, count)), lasting
 
 
 def curve_cells(space: Space, tail_cells: int = TAIL_CELLS) -> Array:

@@ -1,6 +1,7 @@
 """A basis once it is laid out on a support: a finite family of functions in standard units."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
 from typing import Self
@@ -79,7 +80,7 @@ class Space(ABC):
     def first_cells(self) -> Array:
         return quadrature.subdivide(self.edges, -(-LEAST_CELLS // (self.edges.size - 1)))
 
-    def other_starts(self) -> list[Array]:
+    def other_starts(self) -> Iterable[Array]:
         """Where a local search may begin if it gets nowhere from `start`."""
         return []
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Array, Matrix, dense, scale_rows, widened
-from .integrands import IDENTITY, PRODUCT, SQRT, SQUARE, Integrand
+from ..arrays import Array, Matrix, dense, scale_columns, scale_rows, widened
+from .integrands import IDENTITY, PRODUCT, RUNNING_SUM, SQRT, SQUARE, Integrand, largest
 
 
 @dataclass(eq=False, slots=True)
@@ -138,8 +138,8 @@ class Expression:
         return longer + np.append(np.zeros(rows), value)
 
     def cumulative(self) -> Expression:
-        if self.parts:  # One weight for each row, where an integral has one for each node.
-            return apply(IDENTITY, self).combine(np.tri(self.offset.size))
+        if self.parts:
+            return apply(RUNNING_SUM, self)
         matrix = None if self.matrix is None else dense(self.matrix).cumsum(axis=0)
         return Expression(self.offset.cumsum(), matrix, (), self.unit)
 
@@ -147,7 +147,7 @@ class Expression:
 def _mixed(mixing: Matrix, weights: Matrix) -> Matrix:
     if weights.ndim == 2:
         return mixing @ weights
-    return mixing @ sparse.diags_array(weights) if sparse.issparse(mixing) else mixing * weights
+    return scale_columns(mixing, weights)
 
 
 def constant(values: Any) -> Expression:
@@ -159,6 +159,17 @@ def apply(integrand: Integrand, *arguments: Expression) -> Expression:
         return Expression(integrand.value(*(argument.offset for argument in arguments)))
     rows = arguments[0].offset.size
     return Expression(np.zeros(rows), None, ((np.ones(rows), Atom(integrand, arguments)),))
+
+
+def maxima(values: Expression, groups: Array) -> Expression:
+    """The sum of the largest value of each group of rows."""
+    return apply(largest(groups), values).total(np.ones(groups.size))
+
+
+def largest_sizes(values: Expression, groups: Array) -> Expression:
+    """The same for their absolute values."""
+    both = sparse.kron(sparse.eye_array(groups.size), [[1.0], [-1.0]], format="csr")
+    return maxima(values.combine(both), np.repeat(groups, 2))
 
 
 def norm(vector: Expression, rest: float) -> Expression:

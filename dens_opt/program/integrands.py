@@ -5,7 +5,7 @@ its arguments, so that importing this file does not import cvxpy.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,14 @@ class Integrand:
     """The argument that must stay above zero."""
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Largest(Integrand):
+    """Zero but at the largest a of each group, so that its plain sum adds up those maxima."""
+
+    groups: Array
+    """Runs of rows, numbered from 0."""
+
+
 def _floored(h: Array) -> Array:
     return np.maximum(h, 0) + NEGLIGIBLE
 
@@ -42,6 +50,9 @@ def _square_over_cone(cp: Any, cones: list[Any], a: Any, h: Any) -> Any:
 
 
 IDENTITY = Integrand(value=lambda a: a, slopes=lambda a: (1.0,), bends=lambda a: {})
+
+# The one that is not elementwise: its slopes are those of the terms, which `Point` adds up.
+RUNNING_SUM = replace(IDENTITY, value=np.cumsum)
 
 EXP = Integrand(
     value=np.exp,
@@ -105,27 +116,22 @@ SQRT = Integrand(
     positive=0,
 )
 
-ABS = Integrand(
-    value=np.abs,
-    slopes=lambda a: (np.sign(a),),
-    bends=lambda a: {},
-    curvature=1,
-    conic=lambda cp, cones, a: cp.abs(a),
-)
 
+def largest(groups: Array) -> Largest:
+    sizes = np.bincount(groups)
 
-def _at_largest(a: Array) -> Array:
-    return np.sign(a) * (np.arange(a.size) == np.abs(a).argmax())
+    def tops(a: Array) -> Array:
+        return np.bincount(np.lexsort((a, groups))[sizes.cumsum() - 1], minlength=a.size) * 1.0
 
+    def conic(cp: Any, cones: list[Any], a: Any) -> Any:
+        bounds = cp.Variable(sizes.size, name="largest")[groups]
+        cones.append(a <= bounds)
+        return cp.multiply(bounds, 1 / sizes[groups])
 
-# Zero but at the largest |a|, so that its plain sum is max |a|. It has no other use.
-LARGEST = Integrand(
-    value=lambda a: a * _at_largest(a),
-    slopes=lambda a: (_at_largest(a),),
-    bends=lambda a: {},
-    curvature=1,
-    conic=lambda cp, cones, a: cp.norm_inf(a) * np.full(a.size, 1 / a.size),
-)
+    return Largest(
+        lambda a: a * tops(a), lambda a: (tops(a),), lambda a: {}, 1, conic, groups=groups
+    )
+
 
 PRODUCT = Integrand(value=np.multiply, slopes=lambda a, b: (b, a), bends=lambda a, b: {(0, 1): 1.0})
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Array, Matrix, dense, scale_rows, widened
+from ..arrays import SPARSE_FROM, Array, Matrix, dense, scale_columns, scale_rows, widened
 from .expression import Atom, Expression, atom_weights
-
-SPARSE_FROM = 150  # variables; below this, dense matrices are faster
+from .integrands import RUNNING_SUM
 
 
 class Point:
@@ -42,7 +41,9 @@ class Point:
         for weights, atom in expression.parts:
             arguments, values, _ = self._evaluated(atom)
             for argument, slope in zip(arguments, atom.integrand.slopes(*values), strict=True):
-                inner, outer = self.jacobian(argument), weights * slope
+                inner, outer = self.jacobian(argument), scale_columns(weights, slope)
+                if atom.integrand is RUNNING_SUM:
+                    inner = dense(inner).cumsum(axis=0)
                 share = scale_rows(outer, inner) if weights.ndim == 1 else outer @ inner
                 result = share if result is None else result + share
         if result is None:
@@ -71,6 +72,8 @@ class Point:
                 block = left.T @ scale_rows(weights * bend, right)
                 yield block if i == j else block + block.T
             if any(argument.parts for argument in arguments):
+                if atom.integrand is RUNNING_SUM:
+                    weights = weights[::-1].cumsum()[::-1]
                 slopes = atom.integrand.slopes(*values)
                 nested += [(weights * s, a) for s, a in zip(slopes, arguments, strict=True)]
         if nested:

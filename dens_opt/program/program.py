@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,14 @@ class Condition:
     """Whether a solver may give way on it while it looks for a feasible point."""
 
 
+class Wall(NamedTuple):
+    """What no step may take below zero, although nothing in the program would warn a step of it."""
+
+    room: Expression
+    margin: float
+    """By how much it stands short of what the problem allows."""
+
+
 @dataclass(frozen=True)
 class Program:
     """Maximize `objective` under `conditions`, of which the first says that the mass is 1."""
@@ -38,8 +47,7 @@ class Program:
     """Whether the grid is still fine enough for these coefficients to mean anything."""
     auxiliary: int = 0
     """How many of the last variables are not coefficients."""
-    walls: tuple[Expression, ...] = ()
-    """What no step may take below zero, although nothing in the program would warn a step of it."""
+    walls: tuple[Wall, ...] = ()
 
     @cached_property
     def row_counts(self) -> list[int]:
@@ -77,6 +85,7 @@ class Program:
         convex = [not each.equality and each.expression.is_convex for each in self.conditions]
         return self.curved & np.repeat(convex, self.row_counts)
 
+    @cached_property
     def nonconvex(self) -> list[int]:
         """The conditions that are not convex, with 0 standing for the objective.
 
@@ -140,6 +149,8 @@ class Solution:
     damping: float = 0.0
     beyond: Array | None = None
     """Coefficients that the solver wanted next and the grid could not resolve."""
+    forgone: float = 0.0
+    """What the margins of the walls cost, to first order."""
 
     @property
     def size(self) -> float:

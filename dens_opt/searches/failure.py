@@ -13,7 +13,7 @@ from ..grid.space import Space
 from ..solve import conflict
 from ..solve.discretization import Discretization
 from ..solve.search import search
-from ..terms.functional import Functional
+from ..terms.functional import NOTHING, Functional
 from ..terms.statement import Statement
 from ..terms.term import Constraint
 from .dispatch import nominal_space, setting_of
@@ -52,7 +52,7 @@ def explained(basis: Basis, statement: Statement, error: Exception) -> Exception
 def _optimum(
     statement: Statement, space: Space, objective: Functional, constraints: Sequence[Constraint]
 ) -> float:
-    if objective is conflict.NOTHING and not space.log and statement.data().size:
+    if objective is NOTHING and not space.log and statement.data().size:
         objective = statement.objective  # A likelihood is a constraint too: no zero at a datum.
     supports = statement.supports()
     first = Discretization.first(space, Statement(objective, [*supports, *constraints]))

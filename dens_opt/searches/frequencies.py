@@ -26,7 +26,9 @@ def best_frequencies(whole: CosineSpace, solve: Callable[[Space], Result]) -> Re
         result = solve(whole.with_waves(waves))
         results.append(result)
         unit = results[0].discretization.value.unit
-        return -result.check.value / unit, -_slopes(result, waves) / unit
+        return -result.check.value / unit, -np.nan_to_num(
+            _slopes(result, waves), posinf=0, neginf=0
+        ) / unit
 
     numbers = whole.waves[1:]
     limits = np.column_stack([numbers - BELOW, numbers + ABOVE])

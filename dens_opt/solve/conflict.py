@@ -12,13 +12,14 @@ from ..extremal.region import is_taken
 from ..extremal.worst_case import worst_case
 from ..grid.statistic import UNIT, Statistic
 from ..inputs import show, show_interval
-from ..terms.functional import Bound, Functional, Sum
+from ..terms.functional import NOTHING, Bound, Functional
+from ..terms.moment_problem import open_anchors
 from ..terms.statement import Statement
 from ..terms.support import Support
 from ..terms.term import Constraint
 
-NOTHING = Sum(())
 ROUNDED = "If the values are rounded, give each a band: F.between(value - error, value + error)."
+SEARCH = 2  # an effort
 MAX_EXPLAINED = 3  # bounds whose reach is reported
 
 Constraints = Sequence[Constraint]
@@ -38,11 +39,31 @@ def feasibility(statement: Statement) -> Extreme | None:
     return found
 
 
+def require_possible(statement: Statement) -> None:
+    """A solver can take long to give up on bounds that no distribution at all satisfies."""
+    if statement.dimension == 1:
+        quick = [each for each in statement.constraints if _effort(each) < SEARCH]
+        plain = Statement(NOTHING, [*quick, *_prior_support(statement)])
+        if (found := feasibility(plain)) and not found.feasible:
+            raise InfeasibleError("", statement.constraints)
+
+
 def _stages(statement: Statement) -> list[list[Constraint]]:
-    """The constraints that can be asked about; first without an unknown mode, which is slow."""
+    """Ever more of the constraints that can be asked about, and ever slower to ask about."""
     taken = [constraint for constraint in statement.constraints if is_taken(constraint)]
-    plain = [constraint for constraint in taken if not constraint.is_union]
-    return [plain, taken] if len(plain) < len(taken) else [taken]
+    return [
+        [constraint for constraint in taken if _effort(constraint) <= most]
+        for most in sorted({0, *map(_effort, taken)})
+    ]
+
+
+def _effort(constraint: Constraint) -> int:
+    """A shape takes more columns, a variance or a tail mean a search, and a mode the longest."""
+    if constraint.is_union:
+        return 3
+    if not constraint.bounds:
+        return int(not isinstance(constraint, Support))
+    return SEARCH if open_anchors(Statement(NOTHING, constraint)) else 0
 
 
 def _prior_support(statement: Statement) -> list[Constraint]:
@@ -153,7 +174,7 @@ def _minimal(constraints: Constraints, optimum: Optimum) -> list[Constraint]:
 def _reaches(conflict: Constraints, optimum: Optimum) -> list[str]:
     """How far a bound would have to move, if the others stay."""
     lines = []
-    count = 1 if any(each.is_union for each in conflict) else MAX_EXPLAINED  # Searches are slow.
+    count = 1 if any(_effort(each) >= SEARCH for each in conflict) else MAX_EXPLAINED
     for bound in [each for each in conflict if isinstance(each, Bound)][-count:]:
         rest = [other for other in conflict if other is not bound]
         for sign, wanted, word in (

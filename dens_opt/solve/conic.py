@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import cvxpy as cp
@@ -13,7 +14,7 @@ from ..arrays import Array
 from ..program.expression import Atom, Expression
 from ..program.point import Point
 from ..program.program import Outcome, Program, Solution
-from .quadratic import Method, Quadratic, Step, without_idle
+from .quadratic import Method, Quadratic, Step, on_few_rows, without_idle
 
 # The check asks for more digits than these solvers give by default.
 # Clarabel's "inaccurate" is set to mean its usual accuracy.
@@ -24,7 +25,8 @@ SETTINGS: dict[str, list[dict[str, Any]]] = {
         for tight in (1e-11, 1e-8)
     ],
     "SCS": [{"eps": 1e-10, "max_iters": 20_000}],
-    "OSQP": [{"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iter": 20_000}],
+    # OSQP gets its last digits by polishing, which cvxpy asks for, and only once it has converged.
+    "OSQP": [{"eps_abs": 1e-6, "eps_rel": 1e-6, "max_iter": 20_000}],
 }
 
 
@@ -159,4 +161,4 @@ def stepwise(solver: str) -> Method:
         multipliers[np.append(exact, loose)] = np.hstack([c.dual_value for c in constraints])
         return step.value, without_idle(problem, step.value, multipliers)
 
-    return method
+    return partial(on_few_rows, method)

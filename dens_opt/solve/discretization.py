@@ -77,13 +77,12 @@ class Discretization:
     @staticmethod
     def first(space: Space, statement: Statement, start: Array | None = None) -> Discretization:
         """On a grid that resolves every term at the start, which by default is the space's."""
-        coarse = Discretization(
-            space, statement, _imposed(space, statement), Grid(space.first_cells()), space.start
-        )
+        coarse = Discretization(space, statement, _imposed(space, statement), Grid(()), space.start)
         return coarse.starting_at(space.start if start is None else start)
 
     def starting_at(self, start: Array) -> Discretization:
-        model = measured(self.space, self.grid, start).normalized()
+        grid = Grid(self.space.first_cells(), self.grid.blocks)
+        model = measured(self.space, grid, start).normalized()
         self._measure(model)
         return replace(self, guess=model.coefficients, grid=model.refined())
 
@@ -126,12 +125,14 @@ class Discretization:
         """With the density of a linear basis kept above a floor, in standard units."""
         return replace(self, imposed=_imposed(self.space, self.statement, floor), floor=floor)
 
-    def covering(self, coefficients: Array) -> Discretization:
-        """With a grid whose integrals are right for these coefficients too."""
-        model = measured(self.space, self.grid, coefficients)
+    def covering(self, solution: Solution) -> Discretization:
+        """At the solution, with a grid that also resolves where the solver wanted to go next."""
+        assert solution.beyond is not None
+        model = measured(self.space, self.grid, solution.beyond)
         if 0 < model.mass() < np.inf:
             self._measure(model.normalized())
-        return replace(self, grid=model.refined())
+        imposed = self._exchanged(solution)[0]
+        return replace(self, imposed=imposed, grid=model.refined(), guess=solution.coefficients)
 
     @cached_property
     def model(self) -> Discretized:
@@ -155,7 +156,8 @@ class Discretization:
             objective, conditions, self.space.normalize, self.model.resolves, walls=walls
         )
 
-    def check(self, solution: Solution) -> Check:
+    def _exchanged(self, solution: Solution) -> tuple[tuple[Imposed, ...], float, Array]:
+        """More points where a curve fails; its worst violation; and coefficients without a dip."""
         coefficients, imposed, violation = solution.coefficients, list(self.imposed), 0.0
         multipliers = self.program.split(solution.multipliers)
         model = measured(self.space, self.grid, coefficients)
@@ -170,6 +172,11 @@ class Discretization:
             if lifts and heights.size:
                 # Raising the whole density by its deepest dip changes no shape.
                 coefficients = coefficients + 1.02 * heights.max() * self.space.constant
+        return tuple(imposed), violation, coefficients
+
+    def check(self, solution: Solution) -> Check:
+        imposed, violation, coefficients = self._exchanged(solution)
+        multipliers = self.program.split(solution.multipliers)
         model = measured(self.space, self.grid, coefficients).normalized()
         coefficients = model.coefficients
         if not np.isfinite(coefficients).all():  # The mass is infinite.
@@ -185,7 +192,7 @@ class Discretization:
             if multipliers[place].any():
                 moved = np.abs(excess - point.value(rows.excess)) / rows.size
                 error += np.abs(multipliers[place]) @ moved
-        finer = replace(self, imposed=tuple(imposed), grid=model.refined(), guess=coefficients)
+        finer = replace(self, imposed=imposed, grid=model.refined(), guess=coefficients)
         return Check(coefficients, value, float(violation), float(error), finer)
 
     def _measure(self, model: Measured) -> tuple[float, dict[int, Array]]:
@@ -208,7 +215,7 @@ class Discretization:
 
     def nonconvex(self) -> list[Term]:
         """The user's terms that keep the problem from being convex."""
-        owners = dict.fromkeys(self.imposed[place].owner for place in self.program.nonconvex())
+        owners = dict.fromkeys(self.imposed[place].owner for place in self.program.nonconvex)
         terms: list[Term] = [
             self.objective if owner is None else self.constraints[owner] for owner in owners
         ]

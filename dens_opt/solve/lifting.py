@@ -1,18 +1,37 @@
-"""Absolute values and maxima, traded for new variables that bound them.
+"""New variables, for what a quadratic model would miss or be slowed by.
 
-A quadratic model cannot see a kink; with t >= a and t >= -a it does not have to.
+It cannot see the kink of max(a, b); with t >= a and t >= b it does not have to. And the square of
+a mean fills the whole Hessian, where that of t = mean takes one entry.
 """
 
-from dataclasses import replace
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Array
+from ..arrays import SPARSE_FROM, Array
 from ..program.expression import Atom, Expression
-from ..program.integrands import ABS, LARGEST
+from ..program.integrands import Largest
 from ..program.point import Point
 from ..program.program import Condition, Program
+
+
+@dataclass(frozen=True)
+class _Lift:
+    """A variable for the largest of each group of rows."""
+
+    rows: Expression
+    groups: Array
+    variables: Expression
+    """That of each row."""
+    share: float
+    """The rows are this multiple of the atom's argument."""
+
+    def tight(self, point: Point) -> Array:
+        firsts = np.flatnonzero(np.diff(self.groups, prepend=-1))
+        return np.maximum.reduceat(point.value(self.rows), firsts)
 
 
 def lifted(program: Program, size: int) -> Program:
@@ -21,67 +40,72 @@ def lifted(program: Program, size: int) -> Program:
         (-1, program.objective),
         *((1 - c.equality, c.expression) for c in program.conditions),
     ]
-    kinks = list(
-        dict.fromkeys(atom for sign, e in signed for w, atom in e.parts if _lifts(sign, w, atom))
-    )
-    if not kinks:
-        return program
-    rows = [atom.arguments[0].offset.size for atom in kinks]
-    columns = [np.arange(n) * (atom.integrand is ABS) for atom, n in zip(kinks, rows, strict=True)]
-    starts = size + np.cumsum([0, *(each[-1] + 1 for each in columns)])
-    # A variable stands for its row's whole share, or a wide cell would dwarf every other price.
+    # A variable stands for its group's whole share, so that its price is like any other.
     shares = {
-        atom: np.abs(w).max(axis=0) if atom.integrand is ABS else np.ones(w.shape[-1])
-        for sign, e in signed
-        for w, atom in e.parts
-        if _lifts(sign, w, atom)
+        atom: float(np.abs(weights).max()) if _is_kinked(atom) else 1.0
+        for sign, expression in signed
+        for weights, atom in expression.parts
+        if _lifts(sign, weights, atom, size)
     }
-    bounded = {atom: atom.arguments[0] * shares[atom] for atom in kinks}
-    ceilings = {
-        atom: Expression(
-            np.zeros(n),
-            sparse.csr_array((np.ones(n), (np.arange(n), start + each)), (n, starts[-1])),
+    if not shares:
+        return program
+    groups = [getattr(atom.integrand, "groups", np.zeros(1, int)) for atom in shares]
+    starts = size + np.cumsum([0, *(each[-1] + 1 for each in groups)])
+    identity = sparse.eye_array(starts[-1], format="csr")
+    identity = identity if starts[-1] >= SPARSE_FROM else identity.toarray()
+    lifts = {
+        atom: _Lift(
+            atom.arguments[0] * share,
+            each,
+            Expression(np.zeros(each.size), identity[start + each]),
+            share,
         )
-        for atom, n, start, each in zip(kinks, rows, starts, columns, strict=False)
+        for (atom, share), each, start in zip(shares.items(), groups, starts, strict=False)
     }
 
     def substituted(sign: int, expression: Expression) -> Expression:
-        result = replace(
-            expression, parts=tuple(p for p in expression.parts if not _lifts(sign, *p))
-        )
+        kept = tuple(part for part in expression.parts if not _lifts(sign, *part, size))
+        result = replace(expression, parts=kept)
         for weights, atom in expression.parts:
-            if _lifts(sign, weights, atom):
-                share = 1 / shares[atom] if atom.integrand is ABS else 1 / weights.shape[-1]
-                result += ceilings[atom].combine(weights * share)
+            if not _lifts(sign, weights, atom, size):
+                continue
+            lift = lifts[atom]
+            if _is_kinked(atom):
+                rows = np.bincount(lift.groups)[lift.groups]
+                result += lift.variables.combine(weights / (lift.share * rows))
+            else:
+                moved = weights, replace(atom, arguments=(lift.variables,))
+                result = replace(result, parts=(*result.parts, moved))
         return result
 
-    def normalize(variables: Array, mass: float) -> Array:
-        """Each bound is reset to what it bounds, so that every iterate has its true value."""
-        point = Point(program.normalize(variables[:size], mass))
-        sizes = [np.abs(point.value(bounded[atom])) for atom in kinks]
-        tight = [s if a.integrand is ABS else [s.max()] for a, s in zip(kinks, sizes, strict=True)]
-        return np.concatenate([point.coefficients, *tight])
+    def normalize(values: Array, mass: float) -> Array:
+        """Each variable is reset to what it stands for, so every iterate has its true value."""
+        point = Point(program.normalize(values[:size], mass))
+        return np.concatenate([point.coefficients, *(each.tight(point) for each in lifts.values())])
 
     conditions = [
         replace(c, expression=substituted(1 - c.equality, c.expression)) for c in program.conditions
     ]
     conditions += [
-        Condition(sign * bounded[atom] - ceiling, elastic=False)
-        for atom, ceiling in ceilings.items()
-        for sign in (1.0, -1.0)
+        Condition(lift.rows - lift.variables, equality=not _is_kinked(atom), elastic=False)
+        for atom, lift in lifts.items()
     ]
     return Program(
         substituted(-1, program.objective),
         conditions,
         normalize,
-        lambda variables: program.resolves(variables[:size]),
+        lambda values: program.resolves(values[:size]),
         auxiliary=int(starts[-1] - size),
         walls=program.walls,
     )
 
 
-def _lifts(sign: int, weights: Array, atom: Atom) -> bool:
-    """Only what is pushed down can be replaced by a bound from above."""
-    return (
-        atom.integrand in (ABS, LARGEST) and weights.ndim == 2 and bool((sign * weights > 0).all())
-    )
+def _is_kinked(atom: Atom) -> bool:
+    return isinstance(atom.integrand, Largest)
+
+
+def _lifts(sign: int, weights: Array, atom: Atom, size: int) -> bool:
+    """Only a maximum that is pushed down can be replaced by a bound from above."""
+    if _is_kinked(atom):
+        return weights.ndim == 2 and bool((sign * weights > 0).all())
+    return size >= SPARSE_FROM and [(a.offset.size, a.parts) for a in atom.arguments] == [(1, ())]

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import block_diag, lapack
 
-from ..arrays import Array, Matrix, dense, stack
-from ..program.point import SPARSE_FROM, Point
+from ..arrays import SPARSE_FROM, Array, Matrix, dense, stack
+from ..program.point import Point
 from ..program.program import Program
-from .quadratic import Method, Quadratic, plus_diagonal
+from .quadratic import SMALL, Method, Quadratic, plus_diagonal
 
 FALL = 0.9  # the share of its value that the argument of a logarithm may lose in one step
 DEAR = 1e6  # a price at which rounding errors in the conditions would decide the answer
@@ -43,14 +43,15 @@ class Iterate:
     def jacobian(self) -> Matrix:
         """Of the conditions, and then of what must stay positive, negated."""
         rows = [self.point.jacobian(c.expression) for c in self.program.conditions]
-        rows += [-self.point.jacobian(a) for a in (*self.program.positives, *self.program.walls)]
+        rows += [-self.point.jacobian(argument) for argument in self.program.positives]
+        rows += [-self.point.jacobian(wall.room) for wall in self.program.walls]
         return stack(rows if self.coefficients.size >= SPARSE_FROM else list(map(dense, rows)))
 
     @cached_property
     def room(self) -> Array:
         """How far each argument of a logarithm, and each wall, may fall in one step."""
         values = [FALL * self.point.value(argument) for argument in self.program.positives]
-        values += map(self.point.value, self.program.walls)
+        values += [self.point.value(wall.room) for wall in self.program.walls]
         return np.maximum(np.concatenate([np.empty(0), *values]), 0)
 
     def clashes(self, multipliers: Array) -> bool:
@@ -86,7 +87,7 @@ class LocalModel:
         self.equalities = np.append(here.program.equalities, np.zeros(here.room.size, bool))
         self.binding = self.equalities | (multipliers > 0)
         firm = np.flatnonzero(self.binding[: here.rows.size])
-        self.hessian, self.gradient = _convexified(hessian, self.metric, here, firm)
+        self.hessian, self.gradient = _convexified(hessian, self.metric, here, firm, damping)
 
     def propose(self, rows: Array, price: float, most: float) -> Proposal | None:
         """The step that satisfies the linearized conditions, if it is worth at most `most`."""
@@ -135,32 +136,37 @@ class LocalModel:
 
 
 def _convexified(
-    hessian: Matrix, metric: Array, here: Iterate, binding: Array
+    hessian: Matrix, metric: Array, here: Iterate, binding: Array, damping: float
 ) -> tuple[Matrix, Array]:
     """A positive definite Hessian and its gradient, with the same step where that is possible.
 
     Stiffening the directions that binding rows fix anyway changes no step, and near a strict
-    optimum it is enough. Further away, negative curvature is mirrored.
+    optimum it is enough. What negative curvature remains is mirrored, and flattened as the steps
+    earn trust.
     """
     if _is_positive(hessian):
         return hessian, here.gradient
     scales = np.sqrt(np.abs(hessian.diagonal()) + metric)
-    if sparse.issparse(hessian):
-        shifted = (plus_diagonal(hessian, 4.0**k * scales**2) for k in range(-10, 30))
+    if sparse.issparse(hessian) and metric.size > SMALL:
+        hessian = plus_diagonal(hessian, -2 * np.minimum(hessian.diagonal(), 0))
+        shifted = (plus_diagonal(hessian, 4.0**k * scales**2) for k in range(-15, 30))
         return next(filter(_is_positive, shifted), hessian), here.gradient
-    scaled = hessian / scales / scales[:, None]
+    scaled = dense(hessian) / scales / scales[:, None]
     rows = dense(here.jacobian[binding]) / scales
     norms = np.linalg.norm(rows, axis=1) + 1e-300
     misses = np.where(here.program.equalities, here.rows, np.maximum(here.rows, 0))
     rows, misses = rows / norms[:, None], misses[binding] / norms
-    for stiffness in (1.0, 30.0, 1e3):
+    stiff, gradient = scaled, here.gradient
+    for stiffness in (1.0, 30.0, 1e3) if here.violation < 1e-3 else ():
         stiff = scaled + stiffness * rows.T @ rows
-        if here.violation < 1e-3 and not lapack.dpotrf(stiff)[1]:
-            gradient = here.gradient + stiffness * scales * (misses @ rows)
+        gradient = here.gradient + stiffness * scales * (misses @ rows)
+        if not lapack.dpotrf(stiff)[1]:
             return stiff * scales * scales[:, None], gradient
-    values, vectors = np.linalg.eigh(scaled)
-    mirrored = (vectors * np.maximum(np.abs(values), 1e-8)) @ vectors.T
-    return mirrored * scales * scales[:, None], here.gradient
+    values, vectors = np.linalg.eigh(stiff)
+    share = min(1e4 * damping, 1)
+    values = np.maximum(np.maximum(values, -share * values), 1e-8 * share**2)
+    mirrored = (vectors * values) @ vectors.T
+    return mirrored * scales * scales[:, None], gradient
 
 
 def _is_positive(hessian: Matrix) -> bool:

@@ -151,8 +151,14 @@ def _steps(
         met |= here.violation / 2 < there.violation < RAZOR / 2
         done = blocked or (met and not giving_way and (stagnant or (settled and share == 1)))
         if done and not released:
-            gap = GAP_PER_GAIN * left
-            return replace(state, outcome=Outcome.SOLVED, coefficients=there.coefficients, gap=gap)
+            walls = zip(reversed(program.walls), reversed(multipliers), strict=False)
+            return replace(
+                state,
+                outcome=Outcome.SOLVED,
+                coefficients=there.coefficients,
+                gap=GAP_PER_GAIN * left,
+                forgone=sum(wall.margin * multiplier for wall, multiplier in walls),
+            )
         if giving_way and (share > 0.3 or gain < 1e-6 * price):
             controls.insist(progress / max(here.violation, FEASIBLE))
         controls.took(share, bool(program.curved.any()))

@@ -11,12 +11,13 @@ from typing import Any
 import clarabel
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import lapack, qr
 from scipy.optimize import nnls
 
 from ..arrays import Array, Matrix, dense, scale_rows
 
 MAX_PASSES = 30
+SPARSE_ROW = 12  # entries
 SMALL = 400  # variables, up to which dense factors are cheap
 
 Step = tuple[Array, Array]
@@ -57,17 +58,20 @@ class Quadratic:
         if not (np.isfinite(norms) & (norms > 0) & np.isfinite(self.limits))[~idle].all():
             return None
         kept = np.flatnonzero(~idle)
-        found = method(
-            Quadratic(
-                rescaled(self.hessian, columns),
-                self.gradient * columns,
-                scale_rows(1 / norms[kept], rows[kept]),
-                self.limits[kept] / norms[kept],
-                self.equalities[kept],
-                (self.binding | self.equalities)[kept],
-            )
+        scaled = Quadratic(
+            rescaled(self.hessian, columns),
+            self.gradient * columns,
+            scale_rows(1 / norms[kept], rows[kept]),
+            self.limits[kept] / norms[kept],
+            self.equalities[kept],
+            (self.binding | self.equalities)[kept],
         )
-        if found is None:
+        if (repeated := _repeated(scaled)).size:
+            scaled, kept = (
+                scaled.keeping(np.delete(np.arange(kept.size), repeated)),
+                np.delete(kept, repeated),
+            )
+        if (found := method(scaled)) is None:
             return None
         multipliers = np.zeros(self.limits.size)
         multipliers[kept] = found[1] / norms[kept]
@@ -75,6 +79,16 @@ class Quadratic:
 
 
 Method = Callable[[Quadratic], Step | None]
+
+
+def _repeated(problem: Quadratic) -> Array:
+    """Equalities that follow from the others, as a mean does from symmetry."""
+    places = np.flatnonzero(problem.equalities)
+    if not 2 < places.size <= SMALL:
+        return places[:0]
+    rows = np.column_stack([dense(problem.rows[places]), problem.limits[places]])
+    triangle, order = qr(rows.T, mode="r", pivoting=True, check_finite=False)
+    return places[order[np.count_nonzero(np.abs(triangle.diagonal()) > 1e-12) :]]
 
 
 def rescaled(hessian: Matrix, factors: Array) -> Matrix:
@@ -90,7 +104,7 @@ def fastest(problem: Quadratic) -> Step | None:
     if problem.gradient.size <= SMALL and (step := _on_rows(problem, problem.binding)):
         return step
     small = isinstance(problem.rows, np.ndarray) and problem.gradient.size <= SMALL
-    return _by_least_squares(problem) if small else by_clarabel(problem)
+    return _by_least_squares(problem) if small else on_few_rows(by_clarabel, problem)
 
 
 def _by_least_squares(problem: Quadratic) -> Step | None:
@@ -113,7 +127,7 @@ def _by_least_squares(problem: Quadratic) -> Step | None:
             gradient=problem.gradient - (step[0] if step else 0),
             binding=binding,
         )
-    return _on_few_rows(replace(problem, binding=binding | problem.binding))
+    return on_few_rows(by_clarabel, replace(problem, binding=binding | problem.binding))
 
 
 def _on_rows(problem: Quadratic, binding: Array) -> Step | None:
@@ -165,7 +179,7 @@ def _binding(problem: Quadratic) -> Array:
     system = np.column_stack([whitened, shortfall / max(reach.max(), 1e-150)]) / norms[:, None]
     mirrored, target = -system[problem.equalities], np.append(np.zeros(problem.gradient.size), 1)
     chosen, pull = problem.binding | problem.equalities, np.full(norms.size + 2, -np.inf)
-    chosen[:: 1 + norms.size // max(60, 2 * problem.gradient.size)] = True
+    chosen[:: 1 + norms.size // max(60, problem.gradient.size)] = True
     for _ in range(MAX_PASSES):
         rows = chosen.nonzero()[0]
         columns = np.concatenate([system[rows], mirrored]).T
@@ -180,26 +194,30 @@ def _binding(problem: Quadratic) -> Array:
             worst &= (inner >= pull[:-2]) & (inner >= pull[2:])
         if not worst.any() or residual < 1e-12:  # With no residual, the rows clash.
             break
-        chosen |= worst
+        # Each pass starts afresh, at a cost that grows with its rows, so the slackest leave.
+        chosen[rows[np.argsort(inner[rows])[: -max(60, 3 * target.size // 2)]]] = False
+        chosen |= worst | problem.equalities
     binding = np.zeros(norms.size, bool)
     binding[rows] = weights[: rows.size] > 0
     binding[problem.equalities] |= weights[rows.size :] > 0
     return binding
 
 
-def _on_few_rows(problem: Quadratic) -> Step | None:
-    """Clarabel is slow on many dense rows, so it gets those that bind, and then those it breaks."""
-    chosen = problem.binding.copy()
-    chosen[:: 1 + chosen.size // (2 * problem.gradient.size)] = True
-    chosen[np.argsort(problem.limits)[: 2 * problem.gradient.size]] = True
-    while found := by_clarabel(problem.keeping(chosen)):
+def on_few_rows(method: Method, problem: Quadratic) -> Step | None:
+    """Many like rows slow a solver down, so it gets those that bind, and then those it breaks."""
+    some, filled = min(2 * problem.gradient.size, SMALL), (problem.rows != 0).sum(axis=1)
+    chosen = problem.binding | (filled <= SPARSE_ROW) & sparse.issparse(problem.rows)
+    chosen[:: 1 + chosen.size // some] = True
+    chosen[np.argsort(problem.limits)[:some]] = True
+    while found := method(problem.keeping(chosen)):
         misses = problem.rows @ found[0] - problem.limits
         broken = np.flatnonzero(misses > max(misses[chosen].max(), 1e-12))
         if not broken.size:
             multipliers = np.zeros(chosen.size)
             multipliers[chosen] = found[1]
             return found[0], multipliers
-        chosen[broken[np.argsort(-misses[broken])[: chosen.sum()]]] = True
+        peaks = np.diff(np.sign(np.diff(misses, prepend=-np.inf, append=-np.inf)))[broken] < 0
+        chosen[broken[peaks]] = chosen[broken[:: 1 + broken.size // some]] = True
     return None
 
 

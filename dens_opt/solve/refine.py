@@ -1,8 +1,9 @@
 """Solve on a grid, check off the grid, refine, and repeat."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -12,11 +13,13 @@ from ..errors import ConvergenceError, UnboundedError
 from ..grid.requirement import TOLERANCE
 from ..program.expression import Expression, apply
 from ..program.integrands import SQUARE
+from ..program.point import Point
 from ..program.program import Outcome, Program, Solution
 from .diagnosis import infeasible, raise_if_impossible, raise_if_unbounded
 from .discretization import Check, Discretization
 
 Solver = Callable[[Program, Array, Solution | None], Solution]
+T = TypeVar("T")
 
 MAX_ROUNDS = 60
 MAX_CELLS = 20_000
@@ -29,12 +32,37 @@ TETHERS = ((1e9, 1e-2), (1e6, 1e-2), (1e5, 1.0))  # the largest coefficient, and
 
 
 @dataclass(frozen=True)
-class Result:
-    """A solution that has passed the check."""
+class Draft:
+    """One round on the way to a result, from which a search may see that it needs no more."""
 
     discretization: Discretization
     solution: Solution
     check: Check
+
+    @property
+    def ceiling(self) -> float:
+        """More points can only lower the grid's value, and finer cells move it by the error."""
+        value, doubt = (
+            self.discretization.value,
+            self.solution.gap + self.solution.forgone + 2 * self.check.error,
+        )
+        return float(Point(self.solution.coefficients).value(value)[0] + doubt * value.unit)
+
+    @property
+    def is_certified(self) -> bool:
+        problem, solution = self.discretization, self.solution
+        exact = not (problem.model.guessed or problem.floor)
+        return (
+            exact
+            and solution.gap + solution.forgone < SMALL_GAP
+            and problem.program.certifies(solution.multipliers)
+        )
+
+
+@dataclass(frozen=True)
+class Result(Draft):
+    """A solution that has passed the check."""
+
     proven: bool
 
     @property
@@ -48,23 +76,36 @@ class Result:
         problem = self.discretization
         # A floor costs what the multipliers of its rows, which come second, say.
         held_up = problem.floor and problem.floor * self.prices[1].sum()
-        return (self.solution.gap + self.check.error) * problem.value.unit + held_up
+        return (
+            self.solution.gap + self.solution.forgone + self.check.error
+        ) * problem.value.unit + held_up
 
 
-def refine(discretization: Discretization, solver: Solver, tether: bool = True) -> Result:
+Drafts = Generator[Draft, None, T]
+
+
+def finished(work: Drafts[T]) -> T:
+    try:
+        while True:
+            next(work)
+    except StopIteration as end:
+        return end.value
+
+
+def refine(discretization: Discretization, solver: Solver, tether: bool = True) -> Drafts[Result]:
     """If the solver gets nowhere, it is tethered to where it has been, and the gap says so.
 
     That happens where the supremum is not attained, as when a cell empties or a tail flattens.
     """
     raise_if_impossible(discretization)
-    result, reached = _rounds(discretization, solver)
+    result, reached = yield from _rounds(discretization, solver)
     tried = set()
     for size, stiffness in TETHERS if tether and result is None else ():
         anchors = [each for each in reached if np.abs(each.guess).max() < size]
         if anchors and (len(anchors), stiffness) not in tried:
             tried.add((len(anchors), stiffness))
             tethered = partial(_tethered, solver, anchors[-1].guess, stiffness)
-            if result := _rounds(anchors[-1], tethered)[0]:
+            if result := (yield from _rounds(anchors[-1], tethered))[0]:
                 break
     if result is None:
         raise ConvergenceError(
@@ -77,10 +118,10 @@ def refine(discretization: Discretization, solver: Solver, tether: bool = True) 
 
 def _rounds(
     discretization: Discretization, solver: Solver
-) -> tuple[Result | None, list[Discretization]]:
+) -> Drafts[tuple[Result | None, list[Discretization]]]:
     """The last result that passed, and the problems on the way to it."""
     solution, start, reached = None, discretization.guess, []
-    setbacks, missed = 0.0, np.inf
+    setbacks, missed, trap = 0.0, np.inf, np.inf
     passed: list[Result] = []
     history: list[Solution] = []
     for _ in range(MAX_ROUNDS):
@@ -91,10 +132,11 @@ def _rounds(
         if solution.outcome is Outcome.UNFINISHED:
             _raise_if_unbounded(discretization, history)
         if solution.beyond is not None:
-            moved = replace(discretization, guess=solution.coefficients)
-            discretization = moved.covering(solution.beyond)
+            discretization = discretization.covering(solution)
+            setbacks += solution.size > ENORMOUS
             continue
         check = discretization.check(solution)
+        yield (draft := Draft(discretization, solution, check))
         finer = check.finer.grid.edges.size > discretization.grid.edges.size
         if solution.outcome in (Outcome.INFEASIBLE, Outcome.STUCK):
             if finer and check.error > 1e-6 * solution.price:
@@ -102,15 +144,20 @@ def _rounds(
                 continue
             error = infeasible(discretization, solution)
             error.proven &= solution.outcome is Outcome.INFEASIBLE
-            if error.proven or len(history) == 1 or (setbacks := setbacks + 1) >= PATIENCE:
+            again, trap = abs(check.violation - trap) < 0.01 * trap, check.violation
+            setbacks += 1
+            if error.proven or len(history) == 1 or again or setbacks >= PATIENCE:
                 raise error
             # A coarse grid may have let a local search into a trap; the finer one may not.
             discretization, solution = replace(check.finer, guess=start), None
             continue
-        if result := _passing(discretization, solution, check):
+        accurate = check.violation <= TOLERANCE and check.error <= ACCURATE
+        if result := _passing(draft):
             passed.append(result)
-            if len(passed) > PATIENCE or (check.violation <= TOLERANCE and check.error <= ACCURATE):
+            if len(passed) > PATIENCE or accurate:
                 break
+        elif accurate and solution.outcome is Outcome.SOLVED and solution.gap >= WIDEST_GAP:
+            break
         else:
             missed, before = max(check.violation, check.error, solution.gap), missed
             setbacks += _setback(discretization, solution, missed < before / 2)
@@ -130,7 +177,8 @@ def _setback(discretization: Discretization, solution: Solution, nearer: bool) -
     return (solution.outcome is not Outcome.SOLVED and not growing) + 0.5 * (not nearer)
 
 
-def _passing(discretization: Discretization, solution: Solution, check: Check) -> Result | None:
+def _passing(draft: Draft) -> Result | None:
+    discretization, solution, check = draft.discretization, draft.solution, draft.check
     # A cell that is emptying never gets there: its result counts, with its gap.
     spent = solution.size > ENORMOUS or solution.outcome is Outcome.FAILED
     emptying = solution.size > MODERATE and solution.gap < (SMALL_GAP if spent else PASSABLE_ERROR)
@@ -139,9 +187,7 @@ def _passing(discretization: Discretization, solution: Solution, check: Check) -
         return None
     if _is_misscaled(discretization, check.finer):
         return None
-    proven = solution.gap < SMALL_GAP and discretization.program.certifies(solution.multipliers)
-    proven &= not (discretization.model.guessed or discretization.floor)
-    return Result(discretization, solution, check, proven)
+    return Result(discretization, solution, check, draft.is_certified)
 
 
 def _is_misscaled(before: Discretization, after: Discretization) -> bool:

@@ -1,8 +1,9 @@
 """Branch and bound over constraints that are unions of convex ones, such as an unknown mode."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import product
 from operator import is_
 
@@ -11,14 +12,20 @@ import numpy as np
 from ..arrays import Array
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..grid.measured import Measured
+from ..grid.requirement import TOLERANCE
+from ..program.program import Outcome
 from ..terms.term import Constraint
-from . import routes
+from . import conflict, routes
 from .discretization import Discretization
 from .newton import newton
-from .refine import Result
+from .refine import Draft, Drafts, Result
+from .starts import Hints, Relaxations
 
 MAX_SOLVES = 500
 TIE = 1e-9  # A branch that is no better than this is not worth solving.
+ROUGH = 1e-2  # the violation and the error below which a draft says something of the result
+STRAINED = 1e6  # a price of violation that constraints seldom need if they can hold together
+TRAPS = 3  # after which a branch waits until no other is left
 
 Node = Sequence[Constraint]
 
@@ -26,68 +33,113 @@ Node = Sequence[Constraint]
 @dataclass(order=True)
 class _Branch:
     loss: float
-    """Minus the value of its relaxation or, until that is solved, of its parent's."""
+    """Minus a ceiling on its value: at first its parent's, and at last its relaxation's value."""
     node: Node = field(compare=False)
     proven: bool = field(compare=False)
-    """Whether that value is sure to bound it."""
-    result: Result | None = field(default=None, compare=False)
+    """Whether that ceiling is sure."""
+    work: Drafts[Result | list[Node]] = field(compare=False)
+    latest: Draft | None = field(default=None, compare=False)
+    """What it can be split by."""
+    traps: int = field(default=0, compare=False)
 
 
 def search(first: Discretization, solver: str | None) -> Result:
-    """Best bound first, so the first relaxation whose solution satisfies everything is the best."""
-    cases = product(*(constraint.cases(first.space) for constraint in first.constraints))
-    queue = [_Branch(-np.inf, node, True) for node in cases]
-    failures: list[tuple[Node, Exception]] = []
-    relaxations: routes.Relaxations = {}
-    solves = 0
-    while queue and solves < MAX_SOLVES:
-        best = heapq.heappop(queue)
-        if best.result is None:
-            solves += 1
-            same = all(map(is_, best.node, first.constraints))
-            try:
-                found = _solved(
-                    first if same else first.under(best.node), best, solver, relaxations
-                )
-            except (InfeasibleError, ConvergenceError) as error:
-                failures.append((best.node, error))
-                continue
-        elif not (found := _children(best, best.result)):
-            rivals = [*queue, *(error for _, error in failures)]
-            proven = best.proven and all(getattr(rival, "proven", False) for rival in rivals)
-            return replace(best.result, proven=proven)
-        for branch in found:
-            heapq.heappush(queue, branch)
-    if queue:
-        raise ConvergenceError(f"the search did not end within {MAX_SOLVES} solves: give the mode")
-    raise _combined(first.constraints, failures)
+    """Best bound first, so the first relaxation whose solution satisfies everything is the best.
+
+    Only the leading branch is refined, a round at a time, so most are split or left while rough.
+    """
+    return _Search(first, solver).run()
 
 
-def _solved(
-    problem: Discretization, branch: _Branch, solver: str | None, relaxations: routes.Relaxations
-) -> list[_Branch]:
-    """The branch with its result or, if it runs away to what they rule out, its own branches."""
-    try:
-        result = routes.solve(problem, solver, relaxations)
-    except (ConvergenceError, UnboundedError):
-        if any(constraint.is_union for constraint in problem.constraints) and (
-            nodes := _branches(problem, newton(problem.program, problem.guess).coefficients)
-        ):
-            return [replace(branch, node=node) for node in nodes]
-        raise
-    return [_Branch(-result.check.value, branch.node, result.proven, result)]
+class _Search:
+    def __init__(self, first: Discretization, solver: str | None) -> None:
+        self.first, self.solver, self.count = first, solver, 0
+        self.queue: list[_Branch] = []
+        self.failures: list[tuple[Node, Exception]] = []
+        self.relaxations: Relaxations = {}
+        self.require_possible = cache(partial(conflict.require_possible, first.statement))
+
+    def run(self) -> Result:
+        first = self.first
+        self._add(product(*(each.cases(first.space) for each in first.constraints)), -np.inf, True)
+        while self.queue:
+            best = heapq.heappop(self.queue)
+            if best.latest and (nodes := _children(best.latest)):
+                loss = best.loss + TIE * first.value.unit
+                self._add(nodes, loss, best.proven, [best.latest.check.coefficients])
+            elif isinstance(best.latest, Result):
+                rivals = [*self.queue, *(error for _, error in self.failures)]
+                proven = best.proven and all(getattr(rival, "proven", False) for rival in rivals)
+                return replace(best.latest, proven=proven)
+            else:
+                self._advance(best)
+        raise _combined(first.constraints, self.failures)
+
+    def _add(
+        self, nodes: Iterable[Node], loss: float, proven: bool, near: Sequence[Array] = ()
+    ) -> None:
+        for node in nodes:
+            heapq.heappush(self.queue, _Branch(loss, node, proven, self._work(node, near)))
+
+    def _work(self, node: Node, near: Sequence[Array]) -> Drafts[Result | list[Node]]:
+        """Towards its result or, if it runs away to what they rule out, its own branches."""
+        same = all(map(is_, node, self.first.constraints))
+        problem, self.count = self.first if same else self.first.under(node), self.count + 1
+        try:
+            return (yield from routes.solving(problem, self.solver, Hints(self.relaxations, near)))
+        except (ConvergenceError, UnboundedError):
+            if any(constraint.is_union for constraint in node) and (
+                nodes := _branches(problem, newton(problem.program, problem.guess).coefficients)
+            ):
+                return nodes
+            raise
+
+    def _advance(self, branch: _Branch) -> None:
+        if self.count > MAX_SOLVES:
+            raise ConvergenceError(
+                f"the search did not end within {MAX_SOLVES} solves: give the mode"
+            )
+        try:
+            found: Draft | list[Node] = next(branch.work)
+        except StopIteration as end:
+            found = end.value
+        except (InfeasibleError, ConvergenceError) as error:
+            self.failures.append((branch.node, error))
+            return
+        if isinstance(found, list):
+            self._add(found, branch.loss, branch.proven)
+        else:
+            heapq.heappush(self.queue, self._after(branch, found))
+
+    def _after(self, branch: _Branch, found: Draft) -> _Branch:
+        if isinstance(found, Result):
+            return replace(branch, loss=-found.check.value, proven=found.proven, latest=found)
+        outcome, branch = found.solution.outcome, replace(branch, latest=None)
+        if outcome is Outcome.STUCK or found.solution.price >= STRAINED:
+            self.require_possible()
+        if outcome in (Outcome.INFEASIBLE, Outcome.STUCK):
+            branch = replace(branch, traps=branch.traps + 1)
+            return branch if branch.traps < TRAPS else replace(branch, loss=np.inf, proven=False)
+        if not (found.check.violation < ROUGH and found.check.error < ROUGH):
+            return branch
+        if outcome is Outcome.SOLVED:
+            branch = replace(branch, loss=-found.ceiling, proven=found.is_certified)
+        return replace(branch, latest=found)
 
 
-def _children(branch: _Branch, result: Result) -> list[_Branch]:
-    loss = branch.loss + TIE * result.discretization.value.unit
-    nodes = _branches(result.discretization, result.check.coefficients)
-    return [_Branch(loss, node, branch.proven) for node in nodes]
+def _children(found: Draft) -> list[Node]:
+    """A draft is split only for what is plainly more than its own roughness."""
+    check = found.check
+    tolerance = TOLERANCE if isinstance(found, Result) else max(100 * check.violation, ROUGH)
+    return _branches(check.finer, check.coefficients, tolerance)
 
 
-def _branches(problem: Discretization, coefficients: Array) -> list[Node]:
+def _branches(
+    problem: Discretization, coefficients: Array, tolerance: float = TOLERANCE
+) -> list[Node]:
     model = Measured(problem.space, problem.grid, coefficients)
     for place, constraint in enumerate(problem.constraints):
-        if branches := constraint.branches(model):
+        if branches := constraint.branches(model, tolerance):
             before, after = problem.constraints[:place], problem.constraints[place + 1 :]
             return [(*before, branch, *after) for branch in branches]
     return []

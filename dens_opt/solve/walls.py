@@ -6,13 +6,17 @@ import numpy as np
 
 from ..arrays import Array
 from ..grid.discretized import Discretized
-from ..program.expression import Expression
 from ..program.point import Point
+from ..program.program import Wall
 from ..terms.moment_problem import moment_bounds
 from ..terms.statement import Statement
 
+# The share by which a power tail outruns a bounded power. It leaves under 1e-9 of that moment
+# beyond 1e308, where the power overflows.
+MARGIN = 0.03
 
-def falling_tails(model: Discretized, statement: Statement) -> Iterator[Expression]:
+
+def falling_tails(model: Discretized, statement: Statement) -> Iterator[Wall]:
     """How fast the mass dies out far along each open tail. A joint basis sees to that itself."""
     space = model.space
     if space.dimension > 1:
@@ -28,19 +32,20 @@ def falling_tails(model: Discretized, statement: Statement) -> Iterator[Expressi
 
 def _fall(
     model: Discretized, statement: Statement, z: Array, rounding: float = 0.0
-) -> Iterator[Expression]:
-    fall = model.at(z).logpdf().total(np.array([1.0, -1.0])) - np.log(4)
-    fall -= _growth(statement, model.units.user(z)) if model.space.curved else 0
+) -> Iterator[Wall]:
+    growth = _growth(statement, model.units.user(z)) if model.space.curved else 0.0
+    margin = MARGIN * max(growth, 4 * np.log(4)) if growth else 0.0
+    fall = model.at(z).logpdf().total(np.array([1.0, -1.0])) - (np.log(4) + growth + margin)
     fall -= rounding * abs(fall.matrix).sum()
     if np.isfinite(Point(model.coefficients).value(fall)).all():
-        yield fall
+        yield Wall(fall, margin)
 
 
 def _growth(statement: Statement, x: Array) -> float:
-    """A power tail must also outrun each bounded function, by enough for floats to show it."""
+    """The most that a bounded function grows between the two x, as a logarithm."""
     logs = [0.0]
     for _, (g, lower, upper, _) in moment_bounds(statement, lambda _: 0.0):
         near, far = g(x)
         if np.isfinite(upper if far > 0 else lower) and abs(far) > abs(near) > 0:
-            logs.append(np.log(abs(far / near)) + 0.12 * np.log(4))
+            logs.append(np.log(abs(far / near)))
     return max(logs)

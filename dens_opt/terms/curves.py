@@ -13,7 +13,7 @@ from ..grid import quadrature
 from ..grid.measured import Measured
 from ..grid.model import Facts, Model
 from ..grid.peaks import peaks
-from ..grid.requirement import Requirement, Rows
+from ..grid.requirement import TOLERANCE, Requirement, Rows
 from ..grid.space import Space
 from ..inputs import primed
 from ..program.expression import Expression, constant
@@ -238,7 +238,7 @@ class CurveBound(Constraint):
             for requirement in everywhere(self, self.curve, self.curve.region, limit, sign, space)
         ]
 
-    def branches(self, model: Measured) -> list[Constraint]:
+    def branches(self, model: Measured, tolerance: float = TOLERANCE) -> list[Constraint]:
         """A ceiling on (log h)'' forbids a hole, which in a linear basis no single point shows."""
         space, curve = model.space, self.curve
         if space.log or not self.of_logarithm or curve.derivative != 2 or not is_open(self.lower):

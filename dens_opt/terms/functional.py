@@ -244,6 +244,9 @@ class Sum(Functional):
         return inputs.show_sum(named + [(self.constant, "")] * bool(self.constant))
 
 
+NOTHING = Sum(())
+
+
 def _as_sum(functional: Functional) -> Sum:
     return functional if isinstance(functional, Sum) else Sum(((1.0, functional),))
 

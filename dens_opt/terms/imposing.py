@@ -80,6 +80,8 @@ def everywhere(
         edges = quadrature.restrict(curve_cells(space), (lower, upper))
     # A straight piece is worst at one of its ends.
     count = 2 if order >= space.degree - 1 and not space.curved else POINTS_PER_CELL
+    # A wavelet has many cells for each of its functions.
+    count = min(count, 2 + 4 * POINTS_PER_CELL * space.start.size // (3 * edges.size))
     points = cell_points(edges, count)
     if order < space.degree:
         points = np.append(points[:, :-1], points[-1, -1])

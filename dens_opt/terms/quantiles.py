@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from scipy import sparse
 
 from .. import inputs
 from ..arrays import Interval
@@ -11,7 +12,7 @@ from ..grid.requirement import Rows
 from ..grid.statistic import Power, Statistic
 from ..inputs import show
 from ..lattice import Lattice
-from ..program.expression import Expression, apply, constant
+from ..program.expression import Expression, apply, constant, maxima
 from ..program.integrands import RECIPROCAL, SQUARE, SQUARE_OVER
 from .functional import Anchors, Functional, MomentBound
 from .moments import Probability
@@ -89,8 +90,8 @@ def _shared_quantile(p: float) -> Quantile:
 class TailMean(Functional):
     """The mean of the upper 1 - p of the distribution: expected shortfall.
 
-    It is the least value of t + E max(X - t, 0) / (1 - p), which the p-quantile attains. It has no
-    conic form, so where it binds the status is that of a local search.
+    It is the least value of t + E max(X - t, 0) / (1 - p), which the p-quantile attains. Where it
+    binds the status is that of a local search, except for a lower bound on a discrete support.
     """
 
     advice = "bound a StopLoss with axis=, or ask density.marginal(axis)"
@@ -104,12 +105,20 @@ class TailMean(Functional):
 
         def expansion(z: float) -> Expression:
             value = z + model.expectation(lambda at: at.z - z, (z, np.inf)) / tail
-            if model.space.lattice:
-                return value
             miss = model.integral(lambda at: at.pdf(), (z, np.inf)) - tail
             return value - apply(SQUARE_OVER, miss, model.at(np.array([z])).pdf()) / (2 * tail)
 
-        return model.at_quantile(self.p, expansion) * model.units.scale + model.units.origin
+        found = self._least(model) if model.space.lattice else model.at_quantile(self.p, expansion)
+        return found * model.units.scale + model.units.origin
+
+    def _least(self, model: Model) -> Expression:
+        """Over the points of a discrete support, where the quantile jumps and leaves a kink."""
+        z, weights = model.measure.rule(model.edges)
+        backwards = sparse.eye_array(z.size, format="csr")[::-1]
+        reached = (model.at(z[::-1]).pdf() * weights[::-1]).cumulative().combine(backwards)
+        passed = (reached * np.diff(z, prepend=z[0])).cumulative()
+        excess = model.expectation(lambda at: at.z - z[0]) / (1 - self.p)
+        return excess - maxima(passed / (1 - self.p) - z, np.zeros(z.size, int))
 
     def statistic(self, anchors: Anchors) -> Statistic:
         t = anchors(self.quantile)

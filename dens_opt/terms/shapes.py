@@ -9,7 +9,7 @@ from .. import inputs
 from ..arrays import LINE, Interval, overlap
 from ..grid.measured import Measured
 from ..grid.model import Facts
-from ..grid.requirement import Requirement, Rows
+from ..grid.requirement import TOLERANCE, Requirement, Rows
 from ..grid.space import Space
 from ..inputs import show, show_interval, variable
 from .curves import RESOLVED, Curve, LogPdf, Pdf
@@ -127,7 +127,7 @@ class Unimodal(Regional, Constraint):
     def is_union(self) -> bool:
         return self.modes[0] < self.modes[1]
 
-    def branches(self, model: Measured) -> list[Constraint]:
+    def branches(self, model: Measured, tolerance: float = TOLERANCE) -> list[Constraint]:
         free = overlap(self.modes, self.region)
         if free[0] >= free[1]:
             return []
@@ -139,7 +139,11 @@ class Unimodal(Regional, Constraint):
             free = tuple(lattice.point(index).tolist())
         free = overlap(free, self.region)
         falls, rises = (
-            [z for r in shape.on(*free)._rows(model.space) for z in r.violations(model)[0]]
+            [
+                z
+                for r in shape.on(*free)._rows(model.space)
+                for z in r.violations(model, tolerance)[0]
+            ]
             for shape in (Increasing(), Decreasing())
         )
         if not falls or not rises or max(rises) < min(falls):
@@ -214,12 +218,12 @@ class LogConcave(Unimodal):
                     ]
         return list(found)
 
-    def branches(self, model: Measured) -> list[Constraint]:
+    def branches(self, model: Measured, tolerance: float = TOLERANCE) -> list[Constraint]:
         """A broken line may bend upwards only where it leaves zero."""
         space = model.space
         if _is_broken_line(space):
             bends = everywhere(self, LogPdf(2), self.region, 0.0, 1, space)
-            z = np.concatenate([[], *(each.violations(model)[0] for each in bends)])
+            z = np.concatenate([[], *(each.violations(model, tolerance)[0] for each in bends)])
             x = model.units.user(z[space.pdf(model.coefficients, z) > RESOLVED])
             before = x < min(self.positive, default=np.inf)
             after = x > max(self.positive, default=np.inf)
@@ -228,7 +232,7 @@ class LogConcave(Unimodal):
                 ended = [self._ending(side, place) for side in (0, 1)]
                 ended = [each for each in ended if each._has_room()]
                 return [*ended, self._with(positive=(*self.positive, place))]
-        return [] if space.log else super().branches(model)
+        return [] if space.log else super().branches(model, tolerance)
 
     def _ending(self, side: int, x: float) -> Self:
         return self._with(alive=overlap(self.alive, (-np.inf, x) if side else (x, np.inf)))

@@ -14,8 +14,8 @@ from ..grid.model import Model
 from ..grid.requirement import Requirement, Rows
 from ..grid.space import Space
 from ..inputs import primed
-from ..program.expression import Expression, apply, constant
-from ..program.integrands import ABS, SQUARE
+from ..program.expression import Expression, apply, constant, largest_sizes
+from ..program.integrands import SQUARE
 from .functional import Functional
 from .term import ANY_DIMENSION, require_smoothness
 
@@ -107,9 +107,7 @@ class TotalVariation(Functional):
     def express(self, model: Model) -> Expression:
         space = model.space
         if space.lattice:
-            z = model.measure.rule(model.edges)[0]
-            steps = model.at(z[1:]).pdf() - model.at(z[:-1]).pdf()
-            return apply(ABS, steps).total(np.ones(z.size - 1)) / model.height
+            return model.absolute(self, partial(_step_to_next, model))
         total = (
             model.absolute(self, lambda at: at.pdf(1))
             if space.degree or space.log
@@ -117,8 +115,18 @@ class TotalVariation(Functional):
         )
         if space.degree == 0 and (z := space.joints).size:
             steps = model.at(z).pdf() - model.at(np.nextafter(z, -np.inf)).pdf()
-            total += apply(ABS, steps).total(np.ones(z.size))
+            total += largest_sizes(steps, np.arange(z.size))
         return total / model.height
 
     def __repr__(self) -> str:
         return "∫ |h'|"
+
+
+def _step_to_next(model: Model, at: Local) -> Expression:
+    lattice, units = model.space.lattice, model.units
+    assert lattice
+    index = lattice.nearest(units.user(at.z))
+    following = np.minimum(index + 1, lattice.indices(model.space.support)[1])
+    # Far along a tail, the nodes lie between the points.
+    between = at.z - units.standard(lattice.point(index))
+    return model.at(units.standard(lattice.point(following)) + between).pdf() - at.pdf()

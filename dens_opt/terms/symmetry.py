@@ -60,19 +60,28 @@ class Symmetric(Regional, Constraint):
         if space.lattice and not space.lattice.holds(space.units.user(2 * middle - z)).all():
             raise ValueError(f"{self.name} needs a discrete support that is symmetric too")
 
-        def rows(model: Model, z: Array) -> Rows:
-            return Rows(model.at(z).linear() - model.at(2 * middle - z).linear())
-
+        right, left = (np.c_[dense(space.design(y)), space.offset(y)] for y in (z, 2 * middle - z))
+        # Beside a large offset, the center and the knots are only known to the spacing of floats.
+        blur = np.spacing(abs(self.center)) / space.units.scale / np.diff(space.edges).min()
+        noise, sizes = 1e-8 + 100 * blur, np.abs(right[:, :-1]).max(axis=1, keepdims=True)
         # As many points as there are independent conditions make it hold at all the others.
-        right, left = dense(space.design(z)), dense(space.design(2 * middle - z))
-        differences = np.column_stack(
-            [right - left, space.offset(z) - space.offset(2 * middle - z)]
-        )
-        triangle, order = qr(
-            (differences / np.abs(right).max(axis=1, keepdims=True)).T, mode="r", pivoting=True
-        )
-        points = np.sort(z[order[: np.count_nonzero(np.abs(triangle.diagonal()) > 1e-8)]])
-        return [Requirement(rows, points, equality=True)] if points.size else []
+        triangle, order = qr(((right - left) / sizes).T, mode="r", pivoting=True)
+        chosen = np.sort(order[: np.count_nonzero(np.abs(triangle.diagonal()) > noise)])
+        if not chosen.size:
+            return []
+        matrix = _without_noise((right - left)[chosen], noise)
+
+        def rows(model: Model, z: Array) -> Rows:
+            return Rows(model.affine(matrix[:, :-1]) + matrix[:, -1])
+
+        return [Requirement(rows, z[chosen], equality=True)]
 
     def __repr__(self) -> str:
         return f"h symmetric about {show(self.center)}{self._where()}"
+
+
+def _without_noise(rows: Array, noise: float) -> Array:
+    """Or the huge coefficient of an emptying cell would tilt the pairs beside it."""
+    pivots = rows[:, qr(rows, mode="r", pivoting=True)[1][: len(rows)]]
+    reduced = np.linalg.solve(pivots, rows)
+    return np.asarray(pivots @ np.where(np.abs(reduced) > noise, reduced, 0))

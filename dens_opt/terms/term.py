@@ -15,7 +15,7 @@ from .. import inputs
 from ..arrays import LINE, MAX_DIMENSION, Array, Box, Interval, overlap
 from ..grid.measured import Measured
 from ..grid.model import Facts
-from ..grid.requirement import Requirement
+from ..grid.requirement import TOLERANCE, Requirement
 from ..grid.space import Space
 from ..inputs import show_box, show_interval
 from ..lattice import Lattice
@@ -163,7 +163,7 @@ class Constraint(Term):
         """Narrower constraints that together allow all that this one does, to be solved apart."""
         return [self]
 
-    def branches(self, model: Measured) -> list[Constraint]:
+    def branches(self, model: Measured, tolerance: float = TOLERANCE) -> list[Constraint]:
         """For a union: nothing if the density satisfies it, and otherwise narrower constraints.
 
         Together they allow all that this one does, and none of them allows this density.

@@ -79,6 +79,8 @@ class Case:
             if not (miss := known.miss(gauge)) <= tolerance:
                 return WRONG, f"{known.constraint} is missed by {miss:.3g}"
         value, allowed = self.objective.value(gauge)
+        if not frame.discrete and any(part.error for _, part in self.objective.parts):
+            allowed += 5 * abs(value - self.objective.value(gauge.coarser())[0])
         if not abs(fit.value - value) <= allowed + tolerance:
             return WRONG, f"the value is {value}, not {fit.value}"
         floor, allowed = self.objective.value(self.gauge)

@@ -3,6 +3,7 @@
 Everything is in t = (x - offset) / scale, in which the mass lies near [0, 1].
 """
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from math import factorial
@@ -160,6 +161,12 @@ class Gauge:
         t = np.concatenate([-_TAIL[::-1], np.linspace(0, 1, 4001), 1 + _TAIL])
         t = t[(t >= lower) & (t <= upper)].clip(lower + 1e-7, upper - 1e-7)
         return self.frame.t(self.frame.x(t))
+
+    def coarser(self):
+        """With every other point of the grid, which shows how far differences are to be trusted."""
+        other = copy(self)
+        other.grid, other.logs, other.heights = self.grid[::2], self.logs[::2], self.heights[::2]
+        return other
 
     @cached_property
     def logs(self):

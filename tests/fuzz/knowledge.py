@@ -303,6 +303,9 @@ def curve(rng, truth, gauge):
         found = np.maximum(lower - values(g), values(g) - upper)
         if logs and order and not truth.log:
             found = _weighted(g, found, order, region)
+        elif logs and order:  # Far down a cliff, differences of log h are its rounding errors.
+            depths = np.abs(_within(g, g.logs, 0, region))[: found.size]
+            found -= 1e-14 * depths / np.diff(g.grid).min() ** order
         return np.nanmax(found, initial=0) / size / 10**order
 
     return Known(term.between(*ends), miss)

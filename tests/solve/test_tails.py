@@ -6,6 +6,7 @@ from pytest import approx
 from scipy import stats
 
 import dens_opt as do
+from dens_opt.bases.coordinates import Coordinate
 from tests import independent as ind
 
 DATA = ind.quantiles(stats.gamma(3), 200)
@@ -58,3 +59,13 @@ def test_a_pareto_class_fits_however_heavy_the_tail_and_prices_a_layer(index):
     assert fit.density.sf(10) == pytest.approx(10**-fitted)
     layer = (50 ** (1 - fitted) - 20 ** (1 - fitted)) / (1 - fitted)
     assert fit.evaluate(do.StopLoss(20) - do.StopLoss(50)) == pytest.approx(layer, rel=1e-6)
+
+
+def test_the_gap_covers_the_margin_by_which_a_power_tail_outruns_a_moment():
+    x = ind.quantiles(stats.pareto(2), 30)
+    basis = do.LogSpline(cells=1, degree=1, coordinate=Coordinate("log", 0, 1))
+    known = [do.Support(1, np.inf), do.Moment(4) <= 1e6]
+    fit = do.Problem(basis, do.LogLikelihood(x), known).solve()
+    best = stats.pareto(4 / (1 - 1e-6)).logpdf(x).mean()
+    assert fit.value < best <= fit.value + fit.gap
+    assert fit.status == "locally_optimal"

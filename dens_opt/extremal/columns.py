@@ -87,6 +87,9 @@ class Columns:
         )
         self.spreads[self.spreads == 0] = 1
         limits = np.reshape([(bound.lower, bound.upper) for bound in bounds], (-1, 2))
+        # A bound far from all the values on the core must still be a number that HiGHS takes.
+        away = np.abs(self.levels[1:].clip(*limits.T) - self.levels[1:])
+        self.spreads[1:] = np.maximum(self.spreads[1:], away / 1e9)
         self.limits = (limits - self.levels[1:, None]) / self.spreads[1:, None]
         self.edges = self._edges()
         if wide:  # Coarser, but no value of the objective dwarfs the mass.

@@ -9,9 +9,9 @@ from ..arrays import Array, Matrix
 from ..errors import ConvergenceError
 
 Status = highspy.HighsModelStatus
+DUAL, PRIMAL = 1, 4  # simplex methods
 # HiGHS now and then gives up at its tightest; a looser dual still yields a valid bound.
-ATTEMPTS = ((1e-10, "off"), (1e-9, "on"), (1e-7, "on"))
-LARGEST = 1e19  # HiGHS takes more for infinity
+ATTEMPTS = ((1e-10, DUAL), (1e-9, PRIMAL), (1e-7, DUAL), (1e-7, PRIMAL))
 
 
 class Optimum(NamedTuple):
@@ -23,15 +23,16 @@ class Optimum(NamedTuple):
 
 def maximize(gains: Array, rows: Matrix, lower: Array, upper: Array) -> Optimum:
     """The greatest gains · w over w >= 0 with lower <= rows @ w <= upper."""
-    for tolerance, presolve in ATTEMPTS:
+    for tolerance, method in ATTEMPTS:
         highs = highspy.Highs()
         highs.setOptionValue("output_flag", False)
-        highs.setOptionValue("presolve", presolve)
+        highs.setOptionValue("presolve", "off")
+        highs.setOptionValue("simplex_strategy", method)
         highs.setOptionValue("primal_feasibility_tolerance", tolerance)
         highs.setOptionValue("dual_feasibility_tolerance", tolerance)
         highs.addVars(gains.size, np.zeros(gains.size), np.full(gains.size, np.inf))
         highs.changeColsCost(gains.size, np.arange(gains.size), -gains)
-        highs.addRows(lower.size, lower, upper.clip(-LARGEST), *_compressed(rows))
+        highs.addRows(lower.size, lower, upper, *_compressed(rows))
         highs.run()
         if (status := highs.getModelStatus()) == Status.kOptimal:
             solution = highs.getSolution()

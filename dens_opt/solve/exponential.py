@@ -29,6 +29,7 @@ from .refine import PASSABLE_VIOLATION
 MAX_ROUNDS = 80
 MAX_CELLS = 4000
 TOLERANCE = 1e-9
+RUNAWAY = 1e4  # coefficients of orthonormal features
 FAR = 1e12  # cores
 COLLAPSING, COLLAPSED = -7.0, -20.0  # log widths, in standard units, on the way to a point mass
 
@@ -134,7 +135,9 @@ class _Solver:
                 return state
         if not self.feasible():
             raise InfeasibleError("no distribution meets the bounds")
-        if followed and width > COLLAPSED and solution.outcome is Outcome.UNFINISHED:
+        # No density is narrower than a lattice's point, so there the coefficients show a collapse.
+        collapsed = solution.size > RUNAWAY if self.raw.lattice else width <= COLLAPSED
+        if followed and not collapsed and solution.outcome is Outcome.UNFINISHED:
             return state
         wider = self._wider(state.edges)
         if wider.size == state.edges.size or np.ptp(state.edges) > 1e6:

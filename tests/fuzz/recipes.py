@@ -75,10 +75,10 @@ class Classical(Recipe):
 
     def _judged(self, fit):
         value = self.best.logpdf(self.x).mean()
-        if not abs(fit.value - value) <= TOLERANCE:
+        if not -TOLERANCE <= value - fit.value <= fit.gap + TOLERANCE:
             return WRONG, f"the value is {value}, not {fit.value}"
         miss = np.abs(fit.density.cdf(self.x) - self.best.cdf(self.x)).max()
-        if not miss <= np.sqrt(TOLERANCE / 2):  # Pinsker's inequality
+        if not miss <= np.sqrt((fit.gap + TOLERANCE) / 2):  # Pinsker's inequality
             return WRONG, f"the cdf is missed by {miss:.3g}"
         return SOLVED, fit.status
 

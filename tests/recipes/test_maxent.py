@@ -282,3 +282,9 @@ def test_a_supremum_that_the_moments_do_not_attain_is_named():
     known = do.Mean() == 0, do.Moment(2) == 1, do.Moment(3) == 0.8, do.Pdf() <= 0.5
     with pytest.raises(do.ConvergenceError, match=r"1\.418939 .* not attained"):
         do.maxent(*known)
+
+
+def test_a_variance_alone_centres_the_mass_on_a_discrete_support():
+    fit = do.maxent(do.Support(150, 180, step=1), do.Variance() <= 10)
+    assert fit.density.mean() == approx(165, abs=1e-3)
+    assert fit.value == approx(stats.norm(scale=10**0.5).entropy(), abs=1e-5)

@@ -8,6 +8,8 @@ import signal
 import sys
 import time
 from collections import Counter
+from functools import partial
+from multiprocessing import Pool
 from pathlib import Path
 
 import cvxpy  # noqa: F401  (so that no problem is charged for importing it)
@@ -17,8 +19,11 @@ from timing import header, row
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.fuzz.cases import RIGHT, draw_case
+from tests.fuzz.recipes import draw_recipe
 
 LATE = "stopped at the time limit"
+DRAWS = {"problems": (draw_case, 5000), "recipes": (draw_recipe, 1000)}
+FIRST_SEED = 300_000
 
 
 class Late(BaseException):
@@ -29,45 +34,56 @@ def stop(*_):
     raise Late
 
 
-def judged(seed, limit):
+def judged(draw, limit, seed):
     """The verdict, its details, and the processor seconds that solving took."""
-    case, seconds = draw_case(seed), []
+    case, seconds = draw(seed), []
 
-    def solve(problem):
+    def timed(work):
         start = time.process_time()
+        signal.signal(signal.SIGPROF, stop)
         signal.setitimer(signal.ITIMER_PROF, limit)
         try:
-            return problem.solve()
+            return work()
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
             seconds.append(time.process_time() - start)
 
     try:
-        verdict, details = case.verdict(solve)
+        verdict, details = case.verdict(timed)
     except Late:
         verdict, details = LATE, ""
     return verdict, details, sum(seconds)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("seeds", nargs="*", type=int, default=range(100_000, 105_000))
-    parser.add_argument("--limit", type=float, default=5, help="processor seconds for each")
-    options = parser.parse_args()
-    signal.signal(signal.SIGPROF, stop)
+def report(kind, seeds, limit):
+    draw, count = DRAWS[kind]
+    seeds = seeds or range(FIRST_SEED, FIRST_SEED + count)
     verdicts, times = Counter(), []
-    for seed in options.seeds:
-        verdict, details, seconds = judged(seed, options.limit)
-        verdicts[f"{verdict}, {details}" if verdict in RIGHT and details else verdict] += 1
-        times.append(seconds)
-        if verdict not in RIGHT:
-            print(f"seed {seed}, {seconds:.1f} s: {verdict} {details[:100]!r}", flush=True)
-    header("verdict", "problems", "share")
+    with Pool() as pool:
+        for seed, (verdict, details, seconds) in zip(
+            seeds, pool.imap(partial(judged, draw, limit), seeds), strict=True
+        ):
+            right = verdict in RIGHT
+            verdicts[f"{verdict}, {details}" if right and details else verdict] += 1
+            times.append(seconds if right else np.inf)
+            if not right or seconds > 5:
+                print(f"seed {seed}, {seconds:.1f} s: {verdict} {details[:100]!r}", flush=True)
+    header("verdict", kind, "share")
     for verdict, count in verdicts.most_common():
         row(verdict, f"{count:,}", f"{count / len(times):.2%}")
-    header("share of problems", "take at most, ms")
-    for share in 0.5, 0.75, 0.9, 0.95:
-        row(f"{share:.0%}", f"{1e3 * np.quantile(times, share):,.0f}")
+    header("right within, s", f"share of {kind}")
+    for seconds in 0.01, 0.1, 1, 5, 20, limit:
+        row(f"{seconds:g}", f"{np.mean(np.less_equal(times, seconds)):.2%}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", nargs="?", choices=DRAWS)
+    parser.add_argument("seeds", nargs="*", type=int)
+    parser.add_argument("--limit", type=float, default=60, help="processor seconds for each")
+    options = parser.parse_args()
+    for kind in [options.kind] if options.kind else DRAWS:
+        report(kind, options.seeds, options.limit)
 
 
 if __name__ == "__main__":

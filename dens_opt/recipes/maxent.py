@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -96,9 +97,8 @@ def _exact(statement: Statement) -> ExponentialFit:
         known = dict(zip(anchors, values.tolist(), strict=True))
         moments = moment_bounds(statement, known.__getitem__)
         moments = [(bound, m) for bound, m in moments if np.isfinite([m.lower, m.upper]).any()]
-        return moments, exponential_family(
-            [m for _, m in moments], setting, entropy.prior, feasible
-        )
+        placed = replace(setting, landmarks=np.append(setting.landmarks, values))
+        return moments, exponential_family([m for _, m in moments], placed, entropy.prior, feasible)
 
     def starts() -> Iterator[Array]:
         lower, upper = setting.extent()

@@ -3,6 +3,7 @@
 docs/reliability.md says what is drawn.
 """
 
+import operator
 import warnings
 from dataclasses import dataclass
 from functools import partial
@@ -49,11 +50,14 @@ class Case:
         constraints = [self.truth.support(), *known, *self.contradiction]
         return do.Problem(self.truth.basis, self.objective.term, constraints)
 
-    def verdict(self, solve=do.Problem.solve):
-        """One of the names above, and the details."""
+    def work(self):
+        return self.problem().solve()
+
+    def verdict(self, run=operator.call):
+        """One of the names above, and the details. `run` calls the work, and may time it."""
         try:
             with warnings.catch_warnings(action="error"):
-                fit = solve(self.problem())
+                fit = run(self.work)
         except do.InfeasibleError as error:
             return (REFUSED, "") if self.contradiction else (WRONG_INFEASIBLE, str(error))
         except do.UnboundedError as error:

@@ -1,10 +1,5 @@
-"""A random call of `maxent`, `bounds` or `estimate`, or a classical fit, for each seed.
+"""A random call of `maxent`, `bounds` or `estimate`, or a classical fit, for each seed."""
 
-`draw_recipe(seed).verdict(run)` judges it as `Case.verdict` does. `run` is handed the product's
-work as a function of no arguments, so that it can time it.
-"""
-
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,12 +24,9 @@ class Recipe(Case):
 
     mass_may_escape = False
 
-    def problem(self):
+    def work(self):
         known = [each.constraint for each in self.known]
-        return partial(self.call, self.truth.support(), *known, *self.contradiction)
-
-    def verdict(self, run=operator.call):
-        return super().verdict(run)
+        return self.call(self.truth.support(), *known, *self.contradiction)
 
 
 class Maxent(Recipe):
@@ -70,8 +62,8 @@ class Classical(Recipe):
     best: object
     x: np.ndarray
 
-    def problem(self):
-        return partial(self.call, do.Support(*self.support))
+    def work(self):
+        return self.call(do.Support(*self.support))
 
     def _judged(self, fit):
         value = self.best.logpdf(self.x).mean()

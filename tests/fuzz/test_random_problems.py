@@ -28,19 +28,20 @@ def test_the_constraints_hold_for_the_density_that_they_were_drawn_round(seed):
 
 def test_the_judge_sees_a_wrong_value_a_poor_optimum_and_a_broken_constraint():
     case = draw_case(4081)
+    problem = case.problem()
 
-    def misreported(problem):
-        fit = problem.solve()
+    def misreported(work):
+        fit = work()
         return replace(fit, value=fit.value + 1e-4)
 
-    def flat(problem):
+    def flat(_):
         return do.Problem(
             problem.basis,
             problem.objective,
             [problem.constraints[0], do.Increasing(), do.Decreasing()],
         ).solve()
 
-    def unconstrained(problem):
+    def unconstrained(_):
         return do.Problem(problem.basis, problem.objective, problem.constraints[:1]).solve()
 
     assert case.verdict()[0] == cases.SOLVED

@@ -92,6 +92,10 @@ class Space(ABC):
         """The support, in z."""
         return self.units.standard(self.support[0]), self.units.standard(self.support[1])
 
+    @property
+    def may_have_power_tails(self) -> bool:
+        return self.curved or (np.isinf(self.degree) and self.dimension == 1)
+
     def holds(self, x: Array) -> Array:
         """Whether the density lives at each x."""
         within = (x >= self.support[0]) & (x <= self.support[1])

@@ -68,8 +68,8 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
     gain = last.gap / max(last.damping, 1)
     undiminished = last.size > HUGE and earlier and gain > max(earlier[-1].gap / 2, 1e-8)
     model = measured(space, discretization.grid, last.coefficients)
-    powers = space.curved or (np.isinf(space.degree) and space.dimension == 1)  # may be its tails
-    if model.mass_beyond(1 if undiminished else FAR**4 if powers else FAR) > 0.01:
+    far = FAR**4 if space.may_have_power_tails else FAR
+    if model.mass_beyond(1 if undiminished else far) > 0.01:
         if discretization.value.is_constant:
             raise InfeasibleError("", discretization.constraints, proven=False)
         raise UnboundedError(

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, dense
 from ..grid.discretized import Discretized
 from ..grid.measured import Measured
 from ..grid.model import Grid
@@ -85,6 +85,16 @@ class Discretization:
         model = measured(self.space, grid, start).normalized()
         self._measure(model)
         return replace(self, guess=model.coefficients, grid=model.refined())
+
+    def within_walls(self) -> Discretization:
+        """Steps never cross a wall, but nothing brings them back from beyond one."""
+        guess = self.guess
+        for wall in self.program.walls:
+            point = Point(guess)
+            if (room := point.value(wall.room)[0]) < -1e-6:
+                normal = dense(point.jacobian(wall.room))[0]
+                guess = guess - room * normal / (normal @ normal)
+        return self if guess is self.guess else self.starting_at(guess)
 
     @property
     def objective(self) -> Functional:

@@ -98,7 +98,7 @@ def refine(discretization: Discretization, solver: Solver, tether: bool = True) 
     That happens where the supremum is not attained, as when a cell empties or a tail flattens.
     """
     raise_if_impossible(discretization)
-    result, reached = yield from _rounds(discretization, solver)
+    result, reached = yield from _rounds(discretization.within_walls(), solver)
     tried = set()
     for size, stiffness in TETHERS if tether and result is None else ():
         anchors = [each for each in reached if np.abs(each.guess).max() < size]

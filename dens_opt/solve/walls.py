@@ -33,7 +33,7 @@ def falling_tails(model: Discretized, statement: Statement) -> Iterator[Wall]:
 def _fall(
     model: Discretized, statement: Statement, z: Array, rounding: float = 0.0
 ) -> Iterator[Wall]:
-    growth = _growth(statement, model.units.user(z)) if model.space.curved else 0.0
+    growth = _growth(statement, model.units.user(z)) if model.space.may_have_power_tails else 0.0
     margin = MARGIN * max(growth, 4 * np.log(4)) if growth else 0.0
     fall = model.at(z).logpdf().total(np.array([1.0, -1.0])) - (np.log(4) + growth + margin)
     fall -= rounding * abs(fall.matrix).sum()

@@ -61,11 +61,15 @@ def test_a_pareto_class_fits_however_heavy_the_tail_and_prices_a_layer(index):
     assert fit.evaluate(do.StopLoss(20) - do.StopLoss(50)) == pytest.approx(layer, rel=1e-6)
 
 
-def test_the_gap_covers_the_margin_by_which_a_power_tail_outruns_a_moment():
-    x = ind.quantiles(stats.pareto(2), 30)
-    basis = do.LogSpline(cells=1, degree=1, coordinate=Coordinate("log", 0, 1))
-    known = [do.Support(1, np.inf), do.Moment(4) <= 1e6]
+@pytest.mark.parametrize("power", [2, 4, 8])
+@pytest.mark.parametrize(
+    "basis",
+    [do.LogSpline(cells=1, degree=1, coordinate=Coordinate("log", 0, 1)), do.LogLinear([np.log])],
+)
+def test_the_gap_covers_the_margin_by_which_a_power_tail_outruns_a_moment(basis, power):
+    x = ind.quantiles(stats.pareto(1.5), 30)
+    known = [do.Support(1, np.inf), do.Moment(power) <= 1e6]
     fit = do.Problem(basis, do.LogLikelihood(x), known).solve()
-    best = stats.pareto(4 / (1 - 1e-6)).logpdf(x).mean()
+    best = stats.pareto(power / (1 - 1e-6)).logpdf(x).mean()
     assert fit.value < best <= fit.value + fit.gap
     assert fit.status == "locally_optimal"

@@ -98,10 +98,14 @@ class Columns:
 
     def _raw(self, x: Array) -> Array:
         inside = x.clip(*self.inner)
-        if lattice := self.region.lattice:  # A point that only rounding moves off a step is on it.
-            for step in (step for statistic in self.statistics for step in statistic.breaks):
-                inside = np.where(np.abs(inside - step) <= FUZZ * lattice.spacing, step, inside)
-        return np.array([statistic(inside) for statistic in self.statistics]).clip(-1e200, 1e200)
+        return np.array([g(self._snapped(inside, g)) for g in self.statistics]).clip(-1e200, 1e200)
+
+    def _snapped(self, x: Array, g: Statistic) -> Array:
+        """A discrete point that only rounding moves off a step of g is on it."""
+        if lattice := self.region.lattice:
+            for step in g.breaks:
+                x = np.where(np.abs(x - step) <= FUZZ * lattice.spacing, step, x)
+        return x
 
     def _functions(self, x: Array) -> Array:
         return (self._raw(x) - self.levels[:, None]) / self.spreads[:, None]

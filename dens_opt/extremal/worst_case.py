@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy.optimize import brentq
@@ -190,12 +190,15 @@ def _quantile(
     """The greatest way · quantile: the last t at which the most mass `beyond` it is enough."""
     needed = 1 - p if way > 0 else p
     seen: dict[float, Extreme] = {}
+    lattice = region.lattice
 
     def spare(t: float) -> float:
-        if t not in seen:
-            seen[t] = beyond(way * t)
+        # Every t between the same two discrete points has the same mass beyond it.
+        x = float(lattice.border(lattice.floor(way * t))) if lattice else way * t
+        seen[t] = solved(x)
         return min(seen[t].value, 1) - needed
 
+    solved = cache(beyond)
     marks = np.append(marks - 1e-9 * region.scale, _sides(marks, region)).clip(*region.support)
     grid = np.unique(way * np.append(region.grid(4, 1e6, 4), marks))
     grid = np.append(grid[0] - 1e-9 * region.scale, grid)
@@ -215,7 +218,7 @@ def _quantile(
     if seen[within].faint:  # The program, and not a constraint, has kept the mass from going on.
         return Extreme(np.inf)
     certificate = seen[end].certificate
-    if lattice := region.lattice:
+    if lattice:
         end = way * float(lattice.point(lattice.nearest(way * end)))
     unit = 0.0 if lattice else region.scale
     return replace(seen[within], value=end, unit=unit, certificate=certificate)

@@ -50,7 +50,8 @@ def starts(first: Discretization, hints: Hints) -> Iterator[Discretization]:
         best, *rest = sorted(
             [*map(first.starting_at, hints.near), *relaxed, first, *others], key=_violation
         )
-        yield from chain([best], map(best.above, () if first.space.log else FLOORS), rest)
+        wild = not first.space.log and any(term.of_logarithm for term in first.statement.walk())
+        yield from chain([best], map(best.above, FLOORS if wild else ()), rest)
     if first.space.dimension == 1:
         yield from map(first.starting_at, _feasible(first))
 

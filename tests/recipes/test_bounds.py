@@ -213,3 +213,9 @@ def test_a_search_covers_all_of_a_finite_support():
     known = do.Support(-3, -1, step=1), do.Variance() == 0.16, do.Unimodal()
     lower, upper = do.bounds(do.Mean(), *known)
     assert lower + upper == approx(-4, abs=1e-5) and lower < -2.8
+
+
+@pytest.mark.parametrize("step", [3 - 5e-7, 3, 3 + 5e-7])
+def test_a_step_beside_a_discrete_point_does_not_move_it_for_other_terms(step):
+    only_uniform = do.Support(0, 5, step=1), do.Decreasing(), do.Mean() == 2.5
+    assert tuple(do.bounds(do.Probability(step, INF), *only_uniform)) == approx((1 / 3, 1 / 3))

@@ -1,14 +1,13 @@
-"""Checks on what users pass in, and the way their numbers and functions print."""
+"""Checks on what users pass in."""
 
-import inspect
 import numbers
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from .arrays import MAX_DIMENSION, Array, Box, Interval
+from .notation import show
 
 REPLACE = "remove or replace them"
 
@@ -119,97 +118,3 @@ def function(value: Any, name: str) -> Callable[..., Any]:
     if not callable(value):
         raise TypeError(f"{name} must be a function of x, not {type(value).__name__}")
     return value
-
-
-def call(user_function: Callable[..., Any], x: Array) -> Array:
-    """A user's function at each x, whether it was written for arrays or for single points."""
-    values = np.asarray((_at_rows if x.ndim == 2 else _at_numbers)(user_function, x), dtype=float)
-    if not values.shape:
-        values = np.full(len(x), values)
-    if values.shape != x.shape[:1]:
-        raise ValueError(
-            f"the function {show(user_function)} must give one number for each x: "
-            f"it gave shape {values.shape} for {len(x)} points"
-        )
-    if (
-        np.isnan(values).any()
-        and (undefined := np.isnan(values) & ~np.isnan(x.T).reshape(-1, len(x)).any(0)).any()
-    ):
-        raise ValueError(
-            f"the function {show(user_function)} is NaN at x = {show_point(x[undefined][0], 6)}; "
-            "define it there, or state a Support that leaves that point out"
-        )
-    return values
-
-
-def _at_numbers(user_function: Callable[..., Any], x: Array) -> Any:
-    try:
-        return user_function(x)
-    except (TypeError, ValueError):
-        return [_at_one(user_function, point) for point in x.tolist()]
-
-
-def _at_rows(user_function: Callable[..., Any], x: Array) -> Any:
-    """It may take the rows, a column for each argument, the columns, or one point at a time."""
-    rows, parameters = x, inspect.signature(user_function).parameters.values()
-    needed = [p for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL]
-    apart = len(needed) == x.shape[1]
-    if len(x) == x.shape[1]:  # The shape of the answer could not tell rows from columns.
-        rows = np.vstack([x, x[:1]])
-    for arguments in [rows.T] if apart else [[rows], [rows.T]]:
-        with suppress(TypeError, ValueError, IndexError):
-            if np.shape(values := user_function(*arguments)) == (len(rows),):
-                return values[: len(x)]
-    return [_at_one(user_function, *(point if apart else [point])) for point in x]
-
-
-def _at_one(user_function: Callable[..., Any], *x: Any) -> Any:
-    try:
-        return user_function(*x)
-    except OverflowError:  # `math.exp` raises where NumPy's gives infinity.
-        return np.inf
-
-
-def show(value: Any, digits: int = 10) -> str:
-    """A number or a function as it reads in a formula."""
-    if callable(value):
-        name = getattr(value, "__name__", "g")
-        return name if name.isidentifier() else "g"
-    return f"{value + 0.0:.{digits}g}".replace("inf", "∞")
-
-
-def show_interval(ends: Interval, digits: int = 10) -> str:
-    left = "(" if np.isinf(ends[0]) else "["
-    right = ")" if np.isinf(ends[1]) else "]"
-    return f"{left}{show(ends[0], digits)}, {show(ends[1], digits)}{right}"
-
-
-def show_box(corners: Box, digits: int = 10) -> str:
-    return " × ".join(show_interval(ends, digits) for ends in np.reshape(corners, (2, -1)).T)
-
-
-def show_point(x: Any, digits: int = 10) -> str:
-    return f"({', '.join(show(each, digits) for each in x)})" if np.ndim(x) else show(x, digits)
-
-
-def variable(axis: int | None) -> str:
-    return "X" if axis is None else f"X{'₀₁₂'[axis]}"
-
-
-def show_sum(terms: list[tuple[float, str]], digits: int = 10) -> str:
-    """Σ weight · name, where an empty name stands for 1."""
-    text = ""
-    for weight, name in terms:
-        size = show(abs(weight), digits)
-        text += f" {'-' if weight < 0 else '+'} " + (
-            name if size == "1" and name else f"{size} {name}".strip()
-        )
-    return text[3:] if text[:2] == " +" else "-" + text[3:] if text else "0"
-
-
-def raised(power: int) -> str:
-    return "" if power == 1 else str(power).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
-
-
-def primed(symbol: str, order: int) -> str:
-    return symbol + "'" * order

@@ -9,6 +9,7 @@ import numpy as np
 
 from . import inputs
 from .arrays import Array, Box
+from .notation import show_box, show_point
 
 
 class Observations:
@@ -87,10 +88,10 @@ def require_inside(values: Array, box: Box, name: str) -> None:
         first, last = np.searchsorted(values, box[0]), np.searchsorted(values, box[1], "right")
         outside = np.append(values[:first], values[last:])
     if outside.size:
-        listed = ", ".join(map(inputs.show_point, outside[:5]))
+        listed = ", ".join(map(show_point, outside[:5]))
         more = f" and {len(outside) - 5} more values" if len(outside) > 5 else ""
         raise ValueError(
-            f"the data has {listed}{more} outside {name} {inputs.show_box(box)}: "
+            f"the data has {listed}{more} outside {name} {show_box(box)}: "
             "widen it, or correct the data"
         )
 

@@ -44,7 +44,7 @@ class Problem(Statement):
         """
         problem = filled(self.basis, self)
         try:
-            return Fit.of(problem, best_result(self.basis, problem, solver))
+            return Fit._of(problem, best_result(self.basis, problem, solver))
         except FAILURES as error:
             raise explained(self.basis, problem, error) from None
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from . import inputs
 from .arrays import LINE, MAX_DIMENSION, Array, Box, Interval, overlap
+from .calling import call
 from .lattice import Lattice
+from .notation import show_point
 
 
 class Reference:
@@ -33,12 +35,10 @@ class Reference:
 
     def logpdf(self, x: Array) -> Array:
         if self.is_distribution:
-            return inputs.call(self._log_height, x)
-        values = inputs.call(self.source, x)
+            return call(self._log_height, x)
+        values = call(self.source, x)
         if (values < 0).any():
-            raise ValueError(
-                f"{self.name} is negative at x = {inputs.show_point(x[values < 0][0], 6)}"
-            )
+            raise ValueError(f"{self.name} is negative at x = {show_point(x[values < 0][0], 6)}")
         return np.log(values)
 
     @np.errstate(all="ignore")

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import inputs
 from .arrays import Array, Interval
-from .inputs import show, show_interval
+from .notation import show, show_interval
 from .observations import Observations, are_counts, checked_weights, worth
 
 MAX_INTERVALS = 500_000

@@ -9,7 +9,8 @@ import dens_opt
 
 ROOT = Path(dens_opt.__file__).parent
 LAYERS = [
-    {"arrays", "errors", "inputs", "lattice", "observations", "parallel", "reference", "sample"},
+    {"arrays", "errors", "notation"},
+    {"calling", "inputs", "lattice", "observations", "parallel", "reference", "sample"},
     {"program"},
     {"grid"},
     {"bases", "terms"},

@@ -10,6 +10,7 @@ from .. import inputs
 from ..arrays import Array, Interval, overlap
 from ..grid.space import Space
 from ..lattice import Lattice
+from ..notation import show_interval
 
 SIZE_WITHOUT_DATA = 16
 MARGIN = 0.15  # of the data's range, on each open side of a linear basis
@@ -99,7 +100,7 @@ def span_in_support(basis: Basis, span: Interval, setting: Setting) -> Interval:
     lower, upper = overlap(span, setting.support)
     if lower >= upper:
         raise ValueError(
-            f"the span of {basis} lies outside the support {inputs.show_interval(setting.support)}"
+            f"the span of {basis} lies outside the support {show_interval(setting.support)}"
         )
     return lower, upper
 

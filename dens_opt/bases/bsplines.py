@@ -7,7 +7,7 @@ from scipy.interpolate import BSpline
 from ..arrays import SPARSE_FROM, Array, Matrix
 from ..grid.measure import Units
 from ..grid.space import Space
-from ..inputs import show_interval
+from ..notation import show_interval
 
 
 class SplineSpace(Space):

@@ -15,7 +15,7 @@ from scipy.special import expit
 from ..arrays import Array, Interval, Matrix, scale_rows
 from ..grid.measure import Units
 from ..grid.space import NEAREST, Space
-from ..inputs import show, show_interval
+from ..notation import show, show_interval
 
 NAMES = ("identity", "log", "asinh", "logit", "sqrt", "cbrt")
 _ROOTS = {"identity": 1.0, "sqrt": 1 / 2, "cbrt": 1 / 3}

@@ -16,8 +16,8 @@ from ..grid import quadrature
 from ..grid.measure import Units
 from ..grid.space import NEAREST, Space
 from ..grid.statistic import UNIT, Opaque, Piece, Power, Statistic
-from ..inputs import show_interval
 from ..lattice import Lattice
+from ..notation import show_interval
 from ..reference import Reference
 from .differences import differentiate
 

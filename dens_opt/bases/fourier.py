@@ -11,6 +11,7 @@ from .. import inputs
 from ..arrays import Array, Interval, Matrix
 from ..grid.measure import LENGTH, Units
 from ..grid.space import Space
+from ..notation import show_interval
 from .basis import Basis, Setting, checked_span, default_size, linear_span
 
 MAX_TERMS = 300
@@ -73,7 +74,7 @@ class CosineSpace(Space):
         self.waves, self._rates = waves, waves * np.pi / LENGTH
         self.edges = np.linspace(*self.domain, max(8, int(waves[-1])) + 1)
         self.constant = self.start = np.eye(waves.size)[0]
-        self.description = f"Fourier, {waves.size - 1} cosines on {inputs.show_interval(span, 7)}"
+        self.description = f"Fourier, {waves.size - 1} cosines on {show_interval(span, 7)}"
 
     def with_waves(self, waves: Array) -> "CosineSpace":
         space = CosineSpace(np.append(0, waves), self.support).on(self.lattice)

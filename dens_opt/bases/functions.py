@@ -9,7 +9,7 @@ from ..arrays import Array, Interval, Matrix
 from ..grid import quadrature
 from ..grid.measure import LENGTH, Units
 from ..grid.space import Space
-from ..inputs import show_interval
+from ..notation import show_interval
 from .basis import Basis, Setting, checked_span, linear_span
 
 

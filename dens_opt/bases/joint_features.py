@@ -14,7 +14,7 @@ from ..grid.joint_measured import JointMeasured
 from ..grid.joint_space import JointSpace
 from ..grid.model import Grid
 from ..grid.volume import Mesh
-from ..inputs import show_box
+from ..notation import show_box
 from .joint_setting import JointSetting
 
 DEPENDENT = 1e-10  # the share of a feature, beyond the others, that is only rounding

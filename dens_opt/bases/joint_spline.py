@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Array, Box
 from ..grid.condensing import blended_knots
 from ..grid.volume import COORDINATES, Volume
-from ..inputs import show_box
+from ..notation import show_box
 from .basis import MARGIN
 from .joint_setting import JointSetting
 from .tensor import Splines, TensorSpace

@@ -11,6 +11,7 @@ from ..grid.measured import Measured
 from ..grid.model import Grid
 from ..grid.space import Space
 from ..grid.statistic import Opaque, Statistic
+from ..notation import show, show_interval
 from ..reference import Reference
 from .basis import Basis, Setting
 from .features import FeatureSpace
@@ -67,10 +68,10 @@ class LogLinear(Basis):
         if found := [coefficients for coefficients in best if fit(coefficients) > -np.inf]:
             return np.mean(found, axis=0)
         raise ValueError(
-            f"no member of {self} with finite mass on {inputs.show_interval(space.support)} was "
+            f"no member of {self} with finite mass on {show_interval(space.support)} was "
             "found: add a feature that grows in each open tail, or state a finite Support"
         )
 
     def __repr__(self) -> str:
-        names = (str(g) if isinstance(g, Statistic) else inputs.show(g) for g in self.features)
+        names = (str(g) if isinstance(g, Statistic) else show(g) for g in self.features)
         return f"LogLinear([{', '.join(names)}])"

@@ -10,6 +10,7 @@ from .. import inputs
 from ..arrays import Array, Interval, Matrix
 from ..grid.measure import Units
 from ..grid.space import Space
+from ..notation import show_interval
 from .basis import Basis, Setting, checked_span, default_size, linear_span
 from .bsplines import SplineSpace
 
@@ -65,7 +66,7 @@ class Wavelet(Basis):
                 np.linspace(*span, 2 ** (level + CASCADE) + 1), smoothness + 1, False, units
             )
             space = WaveletSpace(fine, _scaling_functions(wavelet, level, fine))
-        space.description = f"Wavelet {self.name}, level {level} on {inputs.show_interval(span, 7)}"
+        space.description = f"Wavelet {self.name}, level {level} on {show_interval(span, 7)}"
         return space
 
 

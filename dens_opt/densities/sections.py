@@ -11,7 +11,7 @@ from ..grid import quadrature
 from ..grid.measured import Measured
 from ..grid.model import Grid
 from ..grid.volume import Mesh
-from ..inputs import show_point, variable
+from ..notation import show_point, variable
 from ..storage import univariate
 from ..storage.parts import Pieces
 from .density import Density

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Array, Interval
 from ..grid import quadrature
 from ..grid.statistic import Opaque
-from ..inputs import show
+from ..notation import show
 
 ATOM, UNIFORM, TRIANGLE = range(3)
 Functions = Callable[[Array], Array]  # a row of values for each of several functions

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import inputs
 from ..arrays import Array
-from ..inputs import raised, show
+from ..calling import call
+from ..notation import raised, show, show_sum
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Opaque:
     formula: str = ""
 
     def __call__(self, x: Array) -> Array:
-        return inputs.call(self.g, x)
+        return call(self.g, x)
 
     def as_power(self, x: Array) -> Piece:
         values, logs = self(x), np.log(np.abs(x))
@@ -102,4 +102,4 @@ class Statistic:
     def __repr__(self) -> str:
         largest = max((abs(weight) for weight, _ in self.terms), default=0)
         kept = [(w, str(piece)) for w, piece in self.terms if abs(w) > 1e-7 * largest]
-        return inputs.show_sum(kept, digits=7)
+        return show_sum(kept, digits=7)

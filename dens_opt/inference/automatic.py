@@ -15,7 +15,7 @@ from ..bases.bsplines import SplineSpace
 from ..densities.density import Density
 from ..pilot.joint import Smoothing
 from ..searches.dispatch import best_result, discretized, nominal_space
-from ..searches.smoothing import Pilot
+from ..searches.pilot import Pilot
 from ..solve.search import search
 from ..terms.functional import Sum
 from ..terms.likelihood import LogLikelihood

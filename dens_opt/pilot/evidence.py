@@ -9,8 +9,8 @@ import scipy  # which loads ndimage only when it is used
 
 from ..arrays import Array, Interval
 from ..grid.blocks import Blocks
-from ..inputs import show
 from ..lattice import Lattice
+from ..notation import show
 from ..terms.likelihood import LogLikelihood
 
 MAX_INTERVALS = 400

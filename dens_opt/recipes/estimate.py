@@ -14,14 +14,15 @@ from ..bases.spline import LogSpline
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..inference.automatic import Automatic, JointlyPiloted, Piloted
 from ..inference.estimator import Estimator
-from ..inputs import show
 from ..lattice import Lattice
+from ..notation import show
 from ..pilot.joint import Smoothing
 from ..problem import Problem
 from ..results.fit import Fit
 from ..results.summary import Heading, Table
 from ..searches.dispatch import mirrored
-from ..searches.smoothing import Pilot, open_terms_of
+from ..searches.pilot import Pilot
+from ..searches.smoothing import open_terms_of
 from ..terms.likelihood import LogLikelihood
 from ..terms.moments import Mean
 from ..terms.statement import Statement
@@ -107,21 +108,21 @@ def estimate(data: Any, *constraints: Constraint) -> Estimate:
     statement = Statement(likelihood, constraints)
     if statement.dimension > 1:
         fit, smoothing = joint_estimate(likelihood, statement)
-        return Estimate.extending(fit, _joint_choices(smoothing), likelihood, smoothing)
+        return Estimate._extending(fit, _joint_choices(smoothing), likelihood, smoothing)
     exact, ends = statement.data(), np.array(statement.support())
     seen = np.union1d(np.append(exact[:1], exact[-1:]), statement.outline())
     lattice = statement.lattice()
     if np.union1d(seen, ends[np.isfinite(ends)]).size < 2 and not lattice:
         fit = _from_one_value(statement, seen)
-        return Estimate.extending(fit, {"pilot": "none: one value"}, likelihood, None)
+        return Estimate._extending(fit, {"pilot": "none: one value"}, likelihood, None)
     pilot = Pilot.of(likelihood, statement)
     fit = _on_lattice(pilot, statement, lattice) if lattice else _projected(pilot, statement)
-    return Estimate.extending(fit, _choices(pilot), likelihood, pilot)
+    return Estimate._extending(fit, _choices(pilot), likelihood, pilot)
 
 
 def _projected(pilot: Pilot, statement: Statement) -> Fit:
     support = statement.support()
-    smooth = Fit.of(Statement(statement.objective, [Support(*support)]), pilot.projected(support))
+    smooth = Fit._of(Statement(statement.objective, [Support(*support)]), pilot.projected(support))
     # The pilot has the automatic smoothness already, so an open bound takes the pilot's value.
     bounds = {term: smooth.evaluate(term.functional) for term in open_terms_of(statement)}
     constraints = statement.filled(bounds).constraints

@@ -15,7 +15,7 @@ from ..densities.density import Density
 from ..errors import ConvergenceError, InfeasibleError
 from ..grid.joint_requirement import samples_of
 from ..grid.space import Space
-from ..inputs import show_box
+from ..notation import show_box
 from ..pilot.joint import Smoothing, joint_pilot
 from ..problem import Problem
 from ..results.fit import Fit

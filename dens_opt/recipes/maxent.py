@@ -45,7 +45,7 @@ def maxent(*constraints: Constraint, prior: Any = None) -> Fit:
 
 
 def _settled(statement: Statement, pilot: Density | None) -> Fit:
-    return EntropyFit.extending(settle(statement, pilot), _for_resampling)
+    return EntropyFit._extending(settle(statement, pilot), _for_resampling)
 
 
 def _for_resampling(statement: Statement) -> Density:

@@ -38,7 +38,7 @@ def settle(statement: Statement, pilot: Density | None) -> Fit:
         basis = _basis(statement, pilot, cells)
         problem = Problem(basis, statement.objective, statement.constraints)
         try:
-            fit = Fit.of(problem, best_result(basis, problem, None))
+            fit = Fit._of(problem, best_result(basis, problem, None))
         except FAILURES as error:
             if best is not None and not isinstance(error, UnboundedError):
                 break
@@ -60,7 +60,7 @@ def settle(statement: Statement, pilot: Density | None) -> Fit:
 
 def in_one_spline(statement: Statement, pilot: Density | None, cells: int) -> Fit:
     """One such fit, whose gap does not count what more cells would gain."""
-    return Fit.of(statement, best_result(_basis(statement, pilot, cells), statement, None))
+    return Fit._of(statement, best_result(_basis(statement, pilot, cells), statement, None))
 
 
 def _basis(statement: Statement, pilot: Density | None, cells: int) -> Basis:

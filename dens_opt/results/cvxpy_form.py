@@ -107,7 +107,7 @@ class CvxpyForm:
                 grid, solution = finer, again
             best = float(Point(solution.coefficients).value(grid.value)[0])
         result = _repaired(grid, solution, best)
-        return (Fit if result.proven and not added else _Extended).of(self._statement, result)
+        return (Fit if result.proven and not added else _Extended)._of(self._statement, result)
 
 
 class _Extended(Fit):

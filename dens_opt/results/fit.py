@@ -43,7 +43,7 @@ class Fit(Display):
     _duals: tuple[Dual, ...] = field(repr=False)
 
     @classmethod
-    def of(cls, problem: Statement, result: Result) -> Self:
+    def _of(cls, problem: Statement, result: Result) -> Self:
         check = result.check
         coefficients = check.coefficients.copy()
         coefficients.flags.writeable = False
@@ -59,7 +59,7 @@ class Fit(Display):
         )
 
     @classmethod
-    def extending(cls, fit: "Fit", *more: Any) -> Self:
+    def _extending(cls, fit: "Fit", *more: Any) -> Self:
         return cls(*(getattr(fit, each.name) for each in fields(Fit)), *more)
 
     def _idling(self, problem: Statement) -> Self:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import inputs
 from ..arrays import Array, overlap
+from ..calling import call
 from ..densities.density import Density
 from ..densities.discrete import DiscreteDensity
 from ..errors import FAILURES, ConvergenceError, InfeasibleError, UnboundedError
@@ -78,7 +78,7 @@ def _draw_limits(ax: Any, constraint: CurveBound, x: Array) -> None:
     for limit, label in zip(limits, ("bound", None), strict=False):
         y = np.full(x.size, limit)
         if callable(limit):
-            y = inputs.call(limit, x)
+            y = call(limit, x)
             y = np.where((y > 2 * bottom - top) & (y < 2 * top - bottom), y, np.nan)
         ax.plot(x, y, color=DATA_COLOR, linestyle="--", linewidth=1, label=label)
 

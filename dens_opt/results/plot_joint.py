@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..densities.joint import JointDensity
 from ..grid.condensing import blended_knots
 from ..grid.volume import Mesh
-from ..inputs import variable
+from ..notation import variable
 from .canvas import DATA_COLOR, Style, finished
 
 SHARES = np.array([0.99, 0.9, 0.75, 0.5, 0.25])  # of the mass, within each contour

@@ -6,7 +6,7 @@ from html import escape
 import numpy as np
 
 from ..densities.density import Density
-from ..inputs import show_point
+from ..notation import show_point
 from ..terms.functional import Bound
 from ..terms.statement import Statement
 from ..terms.support import Support

@@ -12,8 +12,8 @@ from ..bases.bsplines import SplineSpace
 from ..bases.spline import LogSpline, Spline, spread_of
 from ..errors import UnboundedError
 from ..grid.measure import Units
-from ..inputs import show
 from ..lattice import Lattice
+from ..notation import show
 from ..terms.likelihood import LogLikelihood
 from ..terms.shapes import Decreasing, Increasing
 from ..terms.statement import Statement

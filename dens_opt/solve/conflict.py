@@ -11,7 +11,7 @@ from ..extremal.columns import Extreme
 from ..extremal.region import is_taken
 from ..extremal.worst_case import worst_case
 from ..grid.statistic import UNIT, Statistic
-from ..inputs import show, show_interval
+from ..notation import show, show_interval
 from ..terms.functional import NOTHING, Bound, Functional
 from ..terms.moment_problem import open_anchors
 from ..terms.statement import Statement

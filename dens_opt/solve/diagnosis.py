@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InfeasibleError, UnboundedError
 from ..grid.models import measured
-from ..inputs import show
+from ..notation import show
 from ..program.point import Point
 from ..program.program import Solution
 from .discretization import Discretization

@@ -15,7 +15,7 @@ from ..grid.model import Facts, Model
 from ..grid.peaks import peaks
 from ..grid.requirement import TOLERANCE, Requirement, Rows
 from ..grid.space import Space
-from ..inputs import primed
+from ..notation import primed, show_point
 from ..program.expression import Expression, constant
 from .functional import Functional, checked_bounds, is_open, show_bounds
 from .imposing import Limit, everywhere
@@ -204,7 +204,7 @@ class Value(Functional):
         return [self.x]
 
     def __repr__(self) -> str:
-        return self.curve.formula(inputs.show_point(self.x).strip("()"))
+        return self.curve.formula(show_point(self.x).strip("()"))
 
 
 class CurveBound(Constraint):

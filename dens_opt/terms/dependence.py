@@ -11,8 +11,8 @@ from scipy.special import eval_legendre
 from .. import inputs
 from ..arrays import MAX_DIMENSION, Array, Interval
 from ..grid.model import Facts, Model
-from ..inputs import raised, variable
 from ..lattice import Lattice
+from ..notation import raised, variable
 from ..program.expression import Expression
 from ..reference import Reference
 from .functional import Functional, Means

@@ -16,8 +16,8 @@ from ..grid.model import Facts, Model
 from ..grid.requirement import Requirement, Rows
 from ..grid.space import Space
 from ..grid.statistic import Statistic
-from ..inputs import show
 from ..lattice import Lattice
+from ..notation import show, show_sum
 from ..program.expression import Expression
 from .term import ANY_DIMENSION, Constraint, Term, refuse_truth
 
@@ -241,7 +241,7 @@ class Sum(Functional):
     def __repr__(self) -> str:
         named = [(weight, str(term)) for weight, term in self.terms]
         named = [(-w, name[1:]) if name.startswith("-") else (w, name) for w, name in named]
-        return inputs.show_sum(named + [(self.constant, "")] * bool(self.constant))
+        return show_sum(named + [(self.constant, "")] * bool(self.constant))
 
 
 NOTHING = Sum(())

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import inputs
 from ..arrays import Array, Interval, overlap
+from ..calling import call
 from ..grid import quadrature
 from ..grid.local import ONE
 from ..grid.model import Model
@@ -64,11 +64,7 @@ def everywhere(
     size = curve.size(space, 0.0 if callable(limit) else limit)
 
     def rows(model: Model, z: Array) -> Rows:
-        bound = (
-            inputs.call(limit, space.measure.inside(z))
-            if callable(limit)
-            else np.full(z.size, limit)
-        )
+        bound = call(limit, space.measure.inside(z)) if callable(limit) else np.full(z.size, limit)
         found = curve.excess(model, z, bound)
         found = _relieved(replace(found, size=size), space, z, order)
         return found if sign > 0 else found.flipped()

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import inputs
 from ..arrays import Array, Interval
+from ..calling import call
 from ..grid import quadrature
 from ..grid.joint_requirement import JointRequirement, samples_of
 from ..grid.joint_space import directed
@@ -48,7 +48,7 @@ def everywhere_jointly(
 
     def rows(model: Model, points: Array) -> Rows:
         z = points[:, : space.dimension]
-        bound = inputs.call(limit, volume.inside(z)) if callable(limit) else np.full(len(z), limit)
+        bound = call(limit, volume.inside(z)) if callable(limit) else np.full(len(z), limit)
         found = curve.excess(model, points, bound)
         # Rounding errors, and the slope of a tail, grow with the distance.
         relief = 1 / np.maximum(np.abs(z - space.middle).max(axis=1) / 10, 1)

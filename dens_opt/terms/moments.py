@@ -9,9 +9,10 @@ import numpy as np
 
 from .. import inputs
 from ..arrays import LINE, Array, Interval
+from ..calling import call
 from ..grid.model import Facts, Model
 from ..grid.statistic import UNIT, Opaque, Power, Statistic
-from ..inputs import raised, show, variable
+from ..notation import raised, show, variable
 from ..program.expression import Expression, apply, constant
 from ..program.integrands import SQUARE
 from .functional import Anchors, Functional, Means
@@ -33,10 +34,10 @@ class Expectation(Functional):
         self.dimensions = ANY_DIMENSION[self.axis :]
 
     def express(self, model: Model) -> Expression:
-        return model.along(self.axis).expectation(lambda at: inputs.call(self.g, at.x))
+        return model.along(self.axis).expectation(lambda at: call(self.g, at.x))
 
     def feature(self, means: Means) -> Callable[[Array], Array] | None:
-        return partial(inputs.call, self.g) if self.axis is None else super().feature(means)
+        return partial(call, self.g) if self.axis is None else super().feature(means)
 
     def statistic(self, anchors: Anchors) -> Statistic:
         return Statistic.of(Opaque(self.g))
@@ -47,7 +48,7 @@ class Expectation(Functional):
         anchor = float(np.clip(facts.near, lower, upper))
         x = anchor + np.concatenate([-SCALES[::-1], SCALES])
         x = x[(x > lower) & (x < upper)]
-        crossings = x[1:][np.diff(inputs.call(self.g, x) > value)] if x.size else x
+        crossings = x[1:][np.diff(call(self.g, x) > value)] if x.size else x
         return crossings.tolist() if crossings.size <= 2 else []
 
     def __repr__(self) -> str:

@@ -10,8 +10,8 @@ from ..arrays import Interval
 from ..grid.model import Facts, Model
 from ..grid.requirement import Rows
 from ..grid.statistic import Power, Statistic
-from ..inputs import show
 from ..lattice import Lattice
+from ..notation import show
 from ..program.expression import Expression, apply, constant, maxima
 from ..program.integrands import RECIPROCAL, SQUARE, SQUARE_OVER
 from .functional import Anchors, Functional, MomentBound

@@ -8,9 +8,11 @@ import numpy as np
 
 from .. import inputs
 from ..arrays import Array, Interval
+from ..calling import call
 from ..grid.model import Facts
 from ..grid.requirement import Requirement
 from ..grid.space import Space
+from ..notation import show, show_point
 from ..observations import Observations, require_inside
 from .functional import Functional
 from .moments import MEAN, Expectation
@@ -122,11 +124,11 @@ def _listed(items: Any, name: str) -> list[Any]:
 
 @np.errstate(all="ignore")
 def _at_sample(expectation: Any, x: Array) -> Array:
-    values = inputs.call(expectation.g, x)
+    values = call(expectation.g, x)
     if not np.isfinite(values).all():
         raise ValueError(
-            f"{inputs.show(expectation.g)} is infinite at the observation "
-            f"{inputs.show_point(x[~np.isfinite(values)][0])}"
+            f"{show(expectation.g)} is infinite at the observation "
+            f"{show_point(x[~np.isfinite(values)][0])}"
         )
     return values
 

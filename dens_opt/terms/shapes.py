@@ -11,7 +11,7 @@ from ..grid.measured import Measured
 from ..grid.model import Facts
 from ..grid.requirement import TOLERANCE, Requirement, Rows
 from ..grid.space import Space
-from ..inputs import show, show_interval, variable
+from ..notation import show, show_interval, variable
 from .curves import RESOLVED, Curve, LogPdf, Pdf
 from .imposing import everywhere
 from .term import (

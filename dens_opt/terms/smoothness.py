@@ -13,7 +13,7 @@ from ..grid.local import Local
 from ..grid.model import Model
 from ..grid.requirement import Requirement, Rows
 from ..grid.space import Space
-from ..inputs import primed
+from ..notation import primed
 from ..program.expression import Expression, apply, constant, largest_sizes
 from ..program.integrands import SQUARE
 from .functional import Functional

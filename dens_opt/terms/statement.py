@@ -10,8 +10,8 @@ import numpy as np
 from ..arrays import LINE, Array, Box, Interval, overlap
 from ..errors import InfeasibleError
 from ..grid.model import Facts
-from ..inputs import show
 from ..lattice import Lattice
+from ..notation import show
 from ..observations import require_inside
 from .curves import Curve
 from .functional import Functional

@@ -6,8 +6,8 @@ import numpy as np
 
 from .. import inputs
 from ..arrays import LINE, Interval
-from ..inputs import show
 from ..lattice import FUZZ, Lattice
+from ..notation import show, show_box
 from .term import ANY_DIMENSION, Constraint, exactly
 
 MAX_POINTS = 1_000_000
@@ -53,7 +53,7 @@ class Support(Constraint):
 
     def __repr__(self) -> str:
         if self.lattice is None:
-            return f"X in {inputs.show_box(self.interval)}"
+            return f"X in {show_box(self.interval)}"
         first, last = self.lattice.indices(self.interval)
         if last - first < 7:
             return f"X in {{{', '.join(map(show, self.lattice.points(self.interval)))}}}"

@@ -11,7 +11,7 @@ from ..grid import quadrature
 from ..grid.model import Facts, Model
 from ..grid.requirement import Requirement, Rows, curve_cells
 from ..grid.space import Space
-from ..inputs import show, show_interval
+from ..notation import show, show_interval
 from .term import Constraint, Regional
 
 

@@ -17,8 +17,8 @@ from ..grid.measured import Measured
 from ..grid.model import Facts
 from ..grid.requirement import TOLERANCE, Requirement
 from ..grid.space import Space
-from ..inputs import show_box, show_interval
 from ..lattice import Lattice
+from ..notation import show_box, show_interval
 
 MAX_CONSTRAINTS = 400
 ANY_DIMENSION = range(1, MAX_DIMENSION + 1)

@@ -50,8 +50,9 @@ class JointMeasured(JointModel, Measured):
         edges: Any = Mesh.union(self._needed)
         return Grid(edges, self._needed_blocks, {SEEN: seen})
 
-    def integral(self, integrand: Pointwise, limits: Any = LINE) -> Expression:
-        edges, total = self._adapted(integrand, Mesh.union([self.edges, self._needed[-1]]))
+    def integral(self, integrand: Pointwise, limits: Any = LINE, unit: float = 1.0) -> Expression:
+        edges = Mesh.union([self.edges, self._needed[-1]])
+        edges, total = self._adapted(integrand, edges, unit=unit)
         if limits is LINE:
             return constant(total)
         at, weights = self._in_box(edges, limits)
@@ -68,7 +69,7 @@ class JointMeasured(JointModel, Measured):
             heights = np.maximum(at.pdf().offset, 0)
             return Expression(np.where(heights > 0, heights * g(at), 0))
 
-        return self.integral(weighted, limits)
+        return self.integral(weighted, limits, unit=0.0)
 
     def average(self, data: Observations, integrand: Pointwise) -> Expression:
         summary = self._needed_blocks[data] = self._summary(data, integrand)
@@ -91,7 +92,7 @@ class JointMeasured(JointModel, Measured):
         return integrand(at).offset.reshape(weights.shape) * weights
 
     def _adapted(
-        self, integrand: Pointwise, edges: Mesh, widens: bool = True
+        self, integrand: Pointwise, edges: Mesh, widens: bool = True, unit: float = 1.0
     ) -> tuple[Mesh, float]:
         """Halve the slabs on which two rules disagree, and widen until the integrand has died."""
         for sweep in range(MAX_SWEEPS + 1):
@@ -99,7 +100,7 @@ class JointMeasured(JointModel, Measured):
             sizes = np.abs(values)
             if not np.isfinite(whole := sizes.sum()):
                 return edges, float(values.sum())
-            allowed = self.space.tolerance * whole + ROUNDING_SQUARED
+            allowed = self.space.tolerance * whole + ROUNDING_SQUARED * unit
             finer, error = [], 0.0
             for axis, own in enumerate(edges):
                 rules = values, self._values(integrand, edges, axis)

@@ -34,7 +34,7 @@ class Measured(Model):
     @cached_property
     def _cells(self) -> tuple[Array, Array]:
         far = cumulative.reach(self.space, self.coefficients, self.grid.edges)
-        return self._adapt(lambda z: self.space.pdf(self.coefficients, z), far)
+        return self._adapt(lambda z: self.space.pdf(self.coefficients, z), far, 0.0)
 
     @property
     def edges(self) -> Any:
@@ -48,9 +48,9 @@ class Measured(Model):
         return model
 
     def _adapt(
-        self, f: Callable[[Array], Array], edges: Array, whole: bool = True
+        self, f: Callable[[Array], Array], edges: Array, least: float
     ) -> tuple[Array, Array]:
-        return self.measure.adapt(f, edges, noise=self._noise, least=ROUNDING_SQUARED * whole)
+        return self.measure.adapt(f, edges, noise=self._noise, least=least)
 
     @cached_property
     def _noise(self) -> float:
@@ -59,7 +59,7 @@ class Measured(Model):
         return self.space.noise(self.coefficients) + float(blur)
 
     def mass(self) -> float:
-        return self._total(lambda at: at.pdf(), LINE, self.edges, *self._cells)
+        return self._total(lambda at: at.pdf(), LINE, self.edges, *self._cells, 1.0)
 
     def mass_beyond(self, spans: float) -> float:
         """That which lies so far outside the span, on an open side."""
@@ -78,25 +78,37 @@ class Measured(Model):
     def at(self, z: Array) -> Local:
         return self._local(z, self.coefficients)
 
-    def integral(self, integrand: Pointwise, limits: Interval = LINE) -> Expression:
+    def integral(
+        self, integrand: Pointwise, limits: Interval = LINE, unit: float = 1.0
+    ) -> Expression:
+        """What is tiny beside the `unit` is taken for rounding error."""
         edges = quadrature.restrict(self.edges, self.measure.cut(np.array(limits)))
-        return self._integral(integrand, limits, edges) if edges.size else constant(0.0)
+        return self._integral(integrand, limits, edges, unit) if edges.size else constant(0.0)
 
     def integral_everywhere(self, integrand: Pointwise) -> Expression:
         far = np.union1d(self.edges, quadrature.with_tails(self.space.edges, self.space.domain))
-        return self._integral(integrand, LINE, far)
+        return self._integral(integrand, LINE, far, 1.0)
 
-    def _integral(self, integrand: Pointwise, limits: Interval, coarse: Array) -> Expression:
-        edges, cells = self._adapt(lambda z: integrand(self.at(z)).offset, coarse, limits == LINE)
-        return constant(self._total(integrand, limits, coarse, edges, cells))
+    def _integral(
+        self, integrand: Pointwise, limits: Interval, coarse: Array, unit: float
+    ) -> Expression:
+        least = ROUNDING_SQUARED * unit * (limits == LINE)
+        edges, cells = self._adapt(lambda z: integrand(self.at(z)).offset, coarse, least)
+        return constant(self._total(integrand, limits, coarse, edges, cells, unit))
 
     def _total(
-        self, integrand: Pointwise, limits: Interval, coarse: Array, edges: Array, cells: Array
+        self,
+        integrand: Pointwise,
+        limits: Interval,
+        coarse: Array,
+        edges: Array,
+        cells: Array,
+        unit: float,
     ) -> float:
         """The sum of the cells. Those that matter to it join the refined grid."""
         sizes = np.abs(cells)
         matter = np.flatnonzero(~(sizes < 1e-14 * sizes.sum()))
-        if matter.size and not sizes.sum() < 1e-15:
+        if matter.size and not sizes.sum() <= 1e-15 * unit:
             self._need(edges, matter)
         open_ends = np.isinf(self.space.domain) & np.isinf(limits)
         if not open_ends.any():
@@ -104,7 +116,7 @@ class Measured(Model):
         outer = coarse[[1, -2]]
         last = np.array([cells[edges[1:] <= outer[0]].sum(), cells[edges[:-1] >= outer[1]].sum()])
         # Some integrands have not died out where the density has, or at the largest z.
-        undying = open_ends & (np.abs(last) > 1e-7 * max(sizes.sum(), 1e-6))
+        undying = open_ends & (np.abs(last) > 1e-7 * max(sizes.sum(), 1e-6 * unit))
         undying &= np.abs(integrand(self.at(edges[[0, -1]])).offset) > 1e-200
         remainders = [_remainder(edges, cells, side) for side in (0, 1) if undying[side]]
         return float(cells.sum() + sum(remainders))
@@ -116,7 +128,8 @@ class Measured(Model):
             values[alive] *= g(self.at(at.z[alive]))
             return Expression(values)
 
-        return self.integral(weighted, limits)
+        # g may have any unit, but in a far tail there is too little mass to matter.
+        return self.integral(weighted, limits, unit=float(limits != LINE))
 
     def average(self, data: Observations, integrand: Pointwise) -> Expression:
         def f(z: Array) -> Array:

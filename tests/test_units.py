@@ -1,0 +1,26 @@
+"""Results that must not depend on the unit of x, or of a function of it."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+import dens_opt as do
+from tests import independent as ind
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+def test_high_moments_of_a_power_tail_do_not_depend_on_the_unit(unit):
+    x = ind.quantiles(stats.pareto(5.5), 30)
+    data, support = do.LogLikelihood(unit * x), do.Support(unit, np.inf)
+    density = do.Problem(do.LogLinear([np.log]), data, [support]).solve().density
+    index = 1 / np.log(x).mean()
+    assert density.moment(5) / unit**5 == approx(index / (index - 5), rel=1e-6)
+    assert density.moment(6) == np.inf
+
+
+@pytest.mark.parametrize("dimension", [1, 2])
+def test_a_tiny_function_is_integrated_as_well_as_any(dimension):
+    flat = do.maxent(do.Support([0] * dimension, [1] * dimension))
+    kinked = do.Expectation(lambda x: 1e-30 * np.abs(x - 0.3), axis=0)
+    assert 1e30 * flat.evaluate(kinked) == approx(0.29, rel=1e-8)

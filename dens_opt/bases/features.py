@@ -13,12 +13,13 @@ from scipy.linalg import solve_triangular
 
 from ..arrays import Array, Interval, Matrix, overlap
 from ..grid import quadrature
-from ..grid.measure import Units
+from ..grid.measure import Function, Units
 from ..grid.space import NEAREST, Space
 from ..grid.statistic import UNIT, Opaque, Piece, Power, Statistic
 from ..lattice import Lattice
 from ..notation import show_interval
 from ..reference import Reference
+from .breaks import Break, breaks
 from .differences import differentiate
 
 CELLS = 12
@@ -32,7 +33,7 @@ class FeatureSpace(Space):
     are, their combinations are smooth to rounding error.
     """
 
-    log = True
+    log, polynomial = True, False
 
     def __init__(
         self,
@@ -63,17 +64,33 @@ class FeatureSpace(Space):
                 column += weight * self._in_primitives(piece, middle)
         self.transform = self.mixing
         """The same for the functions of the space."""
-        kinks = [
-            p for p in self._others if isinstance(p, Power) and support[0] < p.about < support[1]
-        ]
-        self.degree = min((piece.k for piece in kinks), default=np.inf)
-        self.joints = np.unique(self.units.standard(np.array([piece.about for piece in kinks])))
-        self.edges = np.union1d(self.units.standard(np.linspace(*core, CELLS + 1)), self.joints)
+        even = self.units.standard(np.linspace(*core, CELLS + 1))
+        self._breaks = self._found_breaks(even)
+        self.joints = np.unique([each.place for each in self._breaks])
+        self.degree = min((each.order for each in self._breaks), default=np.inf)
+        clear = (np.abs(even[:, None] - self.joints) > 1e-3).all(axis=1)
+        self.edges = np.union1d(even[clear | np.isin(even, self.domain)], self.joints)
         self.constant = self.start = np.eye(len(statistics))[0]
         self.description = (
             f"exponential family with {len(statistics) - 1} feature{'s' * (len(statistics) != 2)} "
             f"on {show_interval(support)}"
         )
+
+    def _found_breaks(self, core: Array) -> list[Break]:
+        """Where a feature or the base is not smooth, in order."""
+        lower, upper = self.support
+        stated = [
+            Break(self.units.standard(piece.about), piece.k)
+            for piece in self._others
+            if isinstance(piece, Power) and lower < piece.about < upper
+        ]
+        unknown: list[Function] = [piece for piece in self._others if isinstance(piece, Opaque)]
+        unknown += [self.base.logpdf] if self.base else []
+        found = breaks(unknown, self.measure, core) if unknown and not self.lattice else []
+        # Where the base underflows, its logarithm only seems to jump.
+        found = [b for b in found if self.offset(b.place + np.array([-1e-6, 1e-6])).min() > -700]
+        near = [each.place for each in stated]
+        return sorted(stated + [each._replace(place=_snapped(each, near)) for each in found])
 
     def _probes(self, core: Interval) -> Array:
         edges = self.units.standard(np.linspace(*core, CELLS + 1))
@@ -149,6 +166,13 @@ class FeatureSpace(Space):
         sizes = np.abs(self._primitives(quadrature.rule(self.edges[[0, -1]])[0], 0)).max(axis=0)
         return 1e-16 * float(sizes @ np.abs(self.transform @ coefficients))
 
+    def within(self, region: Interval) -> Interval:
+        """A range that ends where a break may lie is meant to end on it."""
+        ends = np.array(super().within(region))
+        for each in self._breaks:
+            ends[np.abs(ends - each.place) < each.doubt] = each.place
+        return ends[0], ends[1]
+
     def widths(self, z: Array) -> Array:
         room = np.abs(z[:, None] - self._singular_ends).min(axis=1, initial=np.inf)
         return np.minimum(super().widths(z), np.maximum(room, NEAREST) / 10)
@@ -185,5 +209,9 @@ class FeatureSpace(Space):
 
     def _opaque(self, g: Callable[[Array], Array], z: Array, derivative: int) -> Array:
         if derivative:
-            return differentiate(g, z, derivative, self.units, self.domain)
+            return differentiate(g, z, derivative, self.units, self.domain, self._breaks)
         return g(self.measure.inside(z))
+
+
+def _snapped(found: Break, places: Sequence[float]) -> float:
+    return next((z for z in places if abs(z - found.place) < found.doubt), found.place)

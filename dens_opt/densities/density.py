@@ -121,8 +121,6 @@ class Density:
     def _satisfies(self, constraint: Constraint) -> bool:
         """Whether the constraint is known to hold, to the tolerance of the check."""
         model = self._model()
-        if np.isfinite(self._space.degree) and not self._space.lattice:
-            return False
         try:
             return all(
                 r.holds(model) for r in constraint.requirements(self._space)

@@ -36,7 +36,7 @@ class Space(ABC):
     spare_degrees: int = 0
     """How many of its derivatives only come from the way the functions are held."""
     curved: bool = False
-    """Whether s is more than a polynomial between its joints."""
+    """Whether it is laid out in another coordinate than x."""
     joints: Array = np.empty(0)
     restrictions: Array | None = None
     """Rows R of the space's own conditions, R u <= restriction_limits."""
@@ -93,8 +93,13 @@ class Space(ABC):
         return self.units.standard(self.support[0]), self.units.standard(self.support[1])
 
     @property
+    def polynomial(self) -> bool:
+        """Whether s is a polynomial of its degree between its joints."""
+        return bool(np.isfinite(self.degree)) and not self.curved
+
+    @property
     def may_have_power_tails(self) -> bool:
-        return self.curved or (np.isinf(self.degree) and self.dimension == 1)
+        return self.curved or (not self.polynomial and self.dimension == 1)
 
     def holds(self, x: Array) -> Array:
         """Whether the density lives at each x."""
@@ -121,7 +126,7 @@ class Space(ABC):
         """z, moved a hair to the left where a step density falls: it takes its larger value."""
         if self.degree > 0 or self.lattice:
             return z
-        left = np.nextafter(z, -np.inf)
+        left = np.maximum(np.nextafter(z, -np.inf), self.domain[0])
         falls = self.evaluate(coefficients, left) > self.evaluate(coefficients, z)
         return np.where(falls, left, z)
 

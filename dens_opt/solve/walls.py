@@ -26,7 +26,9 @@ def falling_tails(model: Discretized, statement: Statement) -> Iterator[Wall]:
         if np.isinf(space.domain[way > 0]):
             far = end + way * np.ptp(ends) * np.array([1e6, 4e6])
             yield from _fall(model, statement, far)
-            if np.isinf(space.degree):  # Only a spline keeps its own tails from turning.
+            if not (
+                space.polynomial or space.curved
+            ):  # Only a spline keeps its own tails from turning.
                 yield from _fall(model, statement, far * 1e8, rounding=1e-11)
 
 

@@ -53,7 +53,7 @@ def everywhere(
     if order == space.degree + 1 and order <= 2 and limit == 0 and not space.spare_degrees:
         joints = space.joints[(space.joints > lower) & (space.joints < upper)]
         jumps = _jumps(curve, joints, sign) if joints.size else []
-        if not space.curved:
+        if space.polynomial:
             return jumps
     else:
         jumps = []
@@ -75,7 +75,7 @@ def everywhere(
     if not edges.size:
         edges = quadrature.restrict(curve_cells(space), (lower, upper))
     # A straight piece is worst at one of its ends.
-    count = 2 if order >= space.degree - 1 and not space.curved else POINTS_PER_CELL
+    count = 2 if order >= space.degree - 1 and space.polynomial else POINTS_PER_CELL
     # A wavelet has many cells for each of its functions.
     count = min(count, 2 + 4 * POINTS_PER_CELL * space.start.size // (3 * edges.size))
     points = cell_points(edges, count)

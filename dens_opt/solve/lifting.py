@@ -108,4 +108,4 @@ def _lifts(sign: int, weights: Array, atom: Atom, size: int) -> bool:
     """Only a maximum that is pushed down can be replaced by a bound from above."""
     if _is_kinked(atom):
         return weights.ndim == 2 and bool((sign * weights > 0).all())
-    return size >= SPARSE_FROM and [(a.offset.size, a.parts) for a in atom.arguments] == [(1, ())]
+    return size >= SPARSE_FROM and [a.offset.size for a in atom.arguments] == [1]

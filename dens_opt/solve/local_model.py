@@ -12,7 +12,7 @@ from scipy.linalg import block_diag, lapack
 from ..arrays import SPARSE_FROM, Array, Matrix, dense, stack
 from ..program.point import Point
 from ..program.program import Program
-from .quadratic import SMALL, Method, Quadratic, plus_diagonal
+from .quadratic import Method, Quadratic, plus_diagonal
 
 FALL = 0.9  # the share of its value that the argument of a logarithm may lose in one step
 DEAR = 1e6  # a price at which rounding errors in the conditions would decide the answer
@@ -147,7 +147,7 @@ def _convexified(
     if _is_positive(hessian):
         return hessian, here.gradient
     scales = np.sqrt(np.abs(hessian.diagonal()) + metric)
-    if sparse.issparse(hessian) and metric.size > SMALL:
+    if sparse.issparse(hessian):
         hessian = plus_diagonal(hessian, -2 * np.minimum(hessian.diagonal(), 0))
         shifted = (plus_diagonal(hessian, 4.0**k * scales**2) for k in range(-15, 30))
         return next(filter(_is_positive, shifted), hessian), here.gradient

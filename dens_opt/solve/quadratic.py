@@ -180,8 +180,9 @@ def _binding(problem: Quadratic) -> Array:
     mirrored, target = -system[problem.equalities], np.append(np.zeros(problem.gradient.size), 1)
     chosen, pull = problem.binding | problem.equalities, np.full(norms.size + 2, -np.inf)
     chosen[:: 1 + norms.size // max(60, problem.gradient.size)] = True
+    residual = np.inf
     for _ in range(MAX_PASSES):
-        rows = chosen.nonzero()[0]
+        rows, before = chosen.nonzero()[0], residual
         columns = np.concatenate([system[rows], mirrored]).T
         try:
             weights, residual = nnls(columns, target)
@@ -192,10 +193,11 @@ def _binding(problem: Quadratic) -> Array:
         worst = (inner > 1e-15) & ~chosen
         if np.count_nonzero(worst) > 30:
             worst &= (inner >= pull[:-2]) & (inner >= pull[2:])
-        if not worst.any() or residual < 1e-12:  # With no residual, the rows clash.
+        # With no residual the rows clash, and only rounding keeps it from falling.
+        if not worst.any() or not 1e-12 < residual < before:
             break
         # Each pass starts afresh, at a cost that grows with its rows, so the slackest leave.
-        chosen[rows[np.argsort(inner[rows])[: -max(60, 3 * target.size // 2)]]] = False
+        chosen[rows[np.argsort(inner[rows])[: -max(60, 2 * target.size)]]] = False
         chosen |= worst | problem.equalities
     binding = np.zeros(norms.size, bool)
     binding[rows] = weights[: rows.size] > 0
@@ -226,15 +228,19 @@ def by_clarabel(problem: Quadratic) -> Step | None:
     equalities = int(problem.equalities.sum())
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.max_threads = False, 1
-    filled = isinstance(problem.hessian, np.ndarray) and problem.gradient.size > SMALL
+    hessian, rows = (
+        sparse.triu(problem.hessian, format="csc"),
+        sparse.csc_array(problem.rows[order]),
+    )
+    filled = problem.gradient.size > SMALL and hessian.nnz + rows.nnz > 100 * problem.gradient.size
     settings.direct_solve_method = "faer" if filled else "qdldl"
     settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = 1e-12
     settings.reduced_tol_feas = settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = 1e-7
     settings.static_regularization_constant = 1e-11  # The usual 1e-8 would blur the last steps.
     solver = clarabel.DefaultSolver(
-        sparse.triu(problem.hessian, format="csc"),
+        hessian,
         problem.gradient,
-        sparse.csc_array(problem.rows[order]),
+        rows,
         problem.limits[order],
         [clarabel.ZeroConeT(equalities), clarabel.NonnegativeConeT(order.size - equalities)],
         settings,
@@ -251,11 +257,12 @@ def _interruptibly(solver: Any) -> Any:
     """Python handles Ctrl-C only in its main thread, and not while that is inside Clarabel."""
     stop = Event()
     solver.set_termination_callback(lambda _: stop.is_set())
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            return pool.submit(solver.solve).result()
-        finally:
-            stop.set()
+    pool = ThreadPoolExecutor(1)
+    try:
+        return pool.submit(solver.solve).result()
+    finally:
+        stop.set()
+        pool.shutdown(wait=False)  # Clarabel looks up only between iterations, which can be long.
 
 
 def without_idle(problem: Quadratic, step: Array, multipliers: Array) -> Array:

@@ -56,6 +56,10 @@ class Length:
     def sign_changes(self, f: Function, edges: Array) -> Array:
         return places.sign_changes(f, edges)
 
+    def place(self, x: Array) -> Array:
+        """The z of each x that can be observed."""
+        return self.units.standard(x)
+
     def cut(self, z: Any) -> Any:
         """A limit of integration that has the same mass at or below it as z, and none on it."""
         return z
@@ -117,6 +121,10 @@ class Count(Length):
         clear = np.abs(values) > 1e-13
         return self.cut(z[clear][np.flatnonzero(np.diff(values[clear] > 0))])
 
+    def place(self, x: Array) -> Array:
+        """One z for each point: a function that nearly vanishes there could tell two apart."""
+        return self.units.standard(self.lattice.point(self.lattice.nearest(x)).clip(*self.support))
+
     def cut(self, z: Any) -> Any:
         border = self.lattice.border(self.lattice.floor(self.units.user(np.asarray(z))))
         return np.where(np.isinf(z), z, self.units.standard(border))
@@ -132,7 +140,7 @@ class Count(Length):
         def histogram(z: Array) -> Array:
             index = self.lattice.nearest(self.units.user(z))
             width = self.units.standard(self.lattice.border(np.array([index - 1, index])))
-            steps = pdf(self.units.standard(self.lattice.point(index))) / self.height
+            steps = pdf(self.place(self.units.user(z))) / self.height
             return np.where(self._counted(z), steps / (width[1] - width[0]), pdf(z))
 
         left, counted, right = self._parts(edges)
@@ -159,4 +167,4 @@ class Count(Length):
         if not edges.size:
             return edges
         lower, upper = np.clip(self.units.user(edges[[0, -1]]), *self.support)
-        return self.units.standard(self.lattice.points((lower, upper)))
+        return self.units.standard(self.lattice.points((lower, upper)).clip(*self.support))

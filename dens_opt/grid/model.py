@@ -201,4 +201,4 @@ class Model(ABC):
         if data in self.grid.blocks:
             return self.grid.blocks[data]
         edges = quadrature.subdivide(self.space.edges, 4)
-        return Blocks.of(self.units.standard(data.values), data.weights, edges)
+        return Blocks.of(self.measure.place(data.values), data.weights, edges)

@@ -93,7 +93,7 @@ class Requirement:
         Each place joins with a cluster between its neighbours, since the worst point moves. Of
         earlier clusters, only the points that bind and their neighbours stay.
         """
-        places = places[heights > max(WORTH_ADDING, heights.max() / 1e4)]
+        places = places[heights >= max(WORTH_ADDING, heights.max() / 1e4)]
         near = np.convolve(binding, np.ones(3))[1:-1] > 0
         lasting = np.unique(np.concatenate([lasting, points[near], places]))
         count = np.clip(ALL_CLUSTERS // places.size, 6, CLUSTER)

@@ -66,7 +66,12 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
     space, last = discretization.space, history[-1]
     earlier = [solution for solution in history if solution.size <= last.size / 300]
     gain = last.gap / max(last.damping, 1)
-    undiminished = last.size > HUGE and earlier and gain > max(earlier[-1].gap / 2, 1e-8)
+    undiminished = (
+        last.size > HUGE
+        and earlier
+        and gain > max(earlier[-1].gap / 2, 1e-8)
+        and not _rise(discretization, earlier[-1], last) < gain / 10
+    )
     model = measured(space, discretization.grid, last.coefficients)
     far = FAR**4 if space.may_have_power_tails else FAR
     if model.mass_beyond(1 if undiminished else far) > 0.01:
@@ -95,6 +100,12 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
             f"{discretization.objective} has no maximum in {space.description}: it grows without "
             "limit. Add a smoothness bound such as FisherInformation() <= c"
         )
+
+
+def _rise(discretization: Discretization, before: Solution, after: Solution) -> float:
+    """Of the value, in its own unit. A step's model can promise what the steps never gain."""
+    first, second = (discretization.measured_value(each.coefficients) for each in (before, after))
+    return (second - first) / discretization.value.unit
 
 
 def _is_capped(discretization: Discretization, coefficients: Array, x: float) -> bool:

@@ -9,10 +9,9 @@ from ..errors import ConvergenceError, InfeasibleError
 from .discretization import Discretization
 from .newton import newton
 from .refine import Drafts, Result, Solver, finished, refine
-from .starts import Hints, starts
+from .starts import FEW, Hints, starts
 
-HARD = 2.0  # the multipliers of bounds that pull the density far from where the objective wants it
-FEW = 30  # coefficients
+HARD = 0.5  # the multipliers of bounds that pull the density far from where the objective wants it
 
 
 def solve(discretization: Discretization, solver: str | None) -> Result:

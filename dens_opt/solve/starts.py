@@ -19,7 +19,7 @@ from .newton import newton
 from .refine import finished, refine
 
 FLOORS = (1e-5, 1e-3)
-HUMPS = 2
+FEW = 60  # coefficients, up to which many starts are cheap
 WILD = 1e3  # a violation, as of a moment under too heavy a tail, that steps only whittle down
 
 Relaxations = dict[tuple[Constraint, ...], Array | None]
@@ -82,7 +82,8 @@ def _relaxed(first: Discretization, relaxations: Relaxations) -> Iterator[Array]
 def _feasible(first: Discretization) -> Iterator[Array]:
     """A density that meets the constraints, sought with no objective to pull it into a trap."""
     aimless = first.restated(Statement(NOTHING, first.constraints))
-    for hump in sorted(map(aimless.starting_at, _humps(first)), key=_violation)[:HUMPS]:
+    humps = sorted(map(aimless.starting_at, _humps(first)), key=_violation)
+    for hump in humps if first.guess.size <= FEW else humps[:2]:
         with suppress(*FAILURES):
             yield finished(refine(hump, newton, tether=False)).check.coefficients
 

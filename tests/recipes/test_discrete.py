@@ -165,3 +165,13 @@ def test_adaptive_wave_numbers_gain_on_a_discrete_support():
         for frequencies in (None, "adaptive")
     )
     assert adaptive.value > whole.value + 0.01
+
+
+@pytest.mark.parametrize("end", [0.0014090090446607232, 0.3, 0.7, 1.1])
+def test_a_function_that_only_rounding_puts_on_a_point_takes_no_mass(end):
+    support, data = do.Support(0, end, step=end / 5), do.LogLikelihood([end])
+    basis = do.Spline(cells=20, span=(0, end))
+    fit = do.Problem(basis, data, [support, do.Entropy() >= 1.77]).solve()
+    masses = fit.density.pmf(np.linspace(0, end, 6))
+    assert masses.sum() == approx(1, abs=1e-9)
+    assert fit.value == approx(np.log(masses[-1]), abs=1e-9)

@@ -104,3 +104,9 @@ def test_an_unknown_solver_is_named():
 def test_a_pairing_that_means_nothing_is_refused_by_name(basis, term, message):
     with pytest.raises(ValueError, match=message):
         do.Problem(basis, OBJECTIVES["likelihood"], [SUPPORT, term]).solve()
+
+
+def test_a_bounded_value_is_not_called_unbounded_because_cells_empty():
+    known = [do.Support(0, np.inf), do.Pdf() <= 2.7, do.Moment(6, about=0.5) <= 0.007]
+    basis = do.LogSpline(cells=40, degree=1, span=(0, 1))
+    assert 0.1 < do.Problem(basis, do.Variance(), known).solve().value < 0.007 ** (1 / 3)

@@ -51,3 +51,25 @@ def test_a_first_order_solver_takes_the_steps_of_a_shape(basis):
     data = do.LogLikelihood(np.random.default_rng(0).gamma(3, size=100))
     problem = do.Problem(basis, data, [do.Support(0, 15), do.Unimodal(2)])
     assert problem.solve(solver="OSQP").value == approx(problem.solve().value, abs=1e-7)
+
+
+def test_a_small_variance_is_sought_on_both_sides_of_a_gap():
+    # From the mean of the data, the nearest narrow density sits in the gap between two clusters.
+    x = np.append(np.linspace(0.05, 0.2, 14), np.linspace(0.8, 0.95, 6))
+    basis, known = do.Spline(cells=12, degree=1), [do.Support(0, 1), do.Variance() <= 0.01]
+    fit = do.Problem(basis, do.LogLikelihood(x), known).solve()
+    given = (
+        do.Problem(basis, fit.problem.objective, [*known, do.Mean() == mean]).solve().value
+        for mean in np.linspace(0.1, 0.9, 17)
+    )
+    assert fit.value >= max(given) - 1e-7
+
+
+@pytest.mark.parametrize("bound", [do.Variance() <= 2.5, do.Variance() >= 3.6])
+def test_a_variance_in_a_large_log_spline_is_that_at_its_own_mean(bound):
+    data = do.LogLikelihood(stats.gamma(3).ppf(np.linspace(1e-4, 1 - 1e-4, 3000)))
+    basis, known = do.LogSpline(cells=200, degree=1), [do.Support(0, 15), bound]
+    fit = do.Problem(basis, data, known).solve()
+    given = do.Problem(basis, data, [*known, do.Mean() == fit.density.mean()]).solve()
+    assert fit.value == approx(given.value, abs=1e-7)
+    assert given.dual(given.problem.constraints[-1]) == approx(0, abs=1e-4)

@@ -8,6 +8,8 @@ import numpy as np
 from .arrays import Array, Interval
 
 FUZZ = 1e-6  # of the spacing: 3 * 0.1 is on the lattice of step 0.1
+# Further than this along an infinite lattice, a sum is taken as the integral that it approaches.
+WINDOW = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """A density that the user supplies: a SciPy distribution, a `Density` or a function."""
 
 import inspect
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from . import inputs
 from .arrays import LINE, MAX_DIMENSION, Array, Box, Interval, overlap
 from .calling import call
-from .lattice import Lattice
+from .lattice import WINDOW, Lattice
 from .notation import show_point
 
 
@@ -47,8 +48,20 @@ class Reference:
         if x.ndim == 2:
             return np.reshape(self.source.logpdf(x), len(x))
         x = np.copysign(np.where(x == 0, 0, np.maximum(np.abs(x), np.finfo(float).tiny)), x)
-        values = self.source.logpmf(x) if self.discrete else self.source.logpdf(x)
+        values = self._log_mass(x) if self.discrete else self.source.logpdf(x)
         return np.where(np.isnan(values) & np.isin(x, self.support), -np.inf, values)
+
+    def _log_mass(self, x: Array) -> Array:
+        """Far along a tail, sums are taken as integrals, which need values between the points."""
+        values, lattice = np.array(self.source.logpmf(x), dtype=float), self.lattice
+        assert lattice
+        start = next((end for end in self.support if np.isfinite(end)), lattice.anchor)
+        far = np.isfinite(x) & (np.abs(x - start) > (WINDOW - 2) * lattice.spacing)
+        if np.isinf(self.support).any() and (far := far & (values == -np.inf)).any():
+            left, right = lattice.point(lattice.floor(x[far]) + np.arange(2)[:, None])
+            share = ((x[far] - left) / lattice.spacing).clip(1e-300, 1 - 1e-16)
+            values[far] = (1 - share) * self.source.logpmf(left) + share * self.source.logpmf(right)
+        return values
 
     def pdf(self, x: Array) -> Array:
         return np.exp(self.logpdf(x))
@@ -68,7 +81,7 @@ class Reference:
         ends = np.array([np.nextafter(interval[0], -np.inf), interval[1]])
         return float(self.cdf(ends)[0] + self.sf(ends)[1])
 
-    @property
+    @cached_property
     def lattice(self) -> Lattice | None:
         """The points of a discrete distribution. SciPy's are a unit apart unless it lists them."""
         if not self.discrete or hasattr(self.source, "lattice"):

@@ -6,6 +6,7 @@ from pytest import approx
 from scipy import stats
 
 import dens_opt as do
+from dens_opt.extend import FunctionBasis
 from tests import independent as ind
 
 
@@ -24,3 +25,22 @@ def test_a_tiny_function_is_integrated_as_well_as_any(dimension):
     flat = do.maxent(do.Support([0] * dimension, [1] * dimension))
     kinked = do.Expectation(lambda x: 1e-30 * np.abs(x - 0.3), axis=0)
     assert 1e30 * flat.evaluate(kinked) == approx(0.29, rel=1e-8)
+
+
+@pytest.mark.parametrize("log", [False, True])
+@pytest.mark.parametrize("unit", [1e-3, 1e3])
+def test_the_sizes_of_your_own_functions_change_only_their_coefficients(unit, log):
+    def fitted(sizes):
+        class Powers(FunctionBasis):
+            def functions(self, t, derivative):
+                powers = np.polynomial.polynomial.polyder(np.diag(sizes), derivative)
+                return np.polynomial.polynomial.polyval(t, powers).T
+
+        Powers.log = log
+        data = do.LogLikelihood(ind.quantiles(stats.beta(3, 5), 60))
+        return do.Problem(Powers(), data, [do.Support(0, 1), do.Unimodal(0.3)]).solve()
+
+    sizes = unit ** np.arange(5)
+    plain, scaled = fitted(np.ones(5)), fitted(sizes)
+    assert scaled.value == approx(plain.value, abs=1e-8)
+    assert scaled.coefficients * sizes == approx(plain.coefficients, rel=1e-3, abs=1e-4)

@@ -57,8 +57,8 @@ def differentiate(
 def _difference(values: Array, at: Array, order: int, steps: Array) -> tuple[Array, Array]:
     """Of each row, `at` so many steps from its middle. A shape must not be misled by its sign.
 
-    So what is only rounding error is zero. And where the function bends abruptly, as Huber's does,
-    three points stand in for the nine, which would ring.
+    So what is only rounding error, or overflow, is zero. And where the function bends abruptly,
+    as Huber's does, three points stand in for the nine, which would ring.
     """
     weights = polynomial.polyval(at, polynomial.polyder(_INTERPOLATION, order)).T
     found = (weights * (values - values[:, 4:5])).sum(axis=1)
@@ -69,4 +69,4 @@ def _difference(values: Array, at: Array, order: int, steps: Array) -> tuple[Arr
     if order <= 2 and abrupt.any():
         plain = bends if order == 2 else (values[:, 2:] - values[:, :-2]) / 2
         found[abrupt] = plain[abrupt, np.round(at[abrupt]).clip(-3, 3).astype(int) + 3]
-    return np.where(np.abs(found) <= noise * np.abs(weights).sum(axis=1), 0, found), abrupt
+    return np.where(np.abs(found) > noise * np.abs(weights).sum(axis=1), found, 0), abrupt

@@ -14,6 +14,7 @@ from scipy.linalg import solve_triangular
 from ..arrays import Array, Interval, Matrix, overlap
 from ..grid import quadrature
 from ..grid.measure import Function, Units
+from ..grid.references import hidden_cells
 from ..grid.space import NEAREST, Space
 from ..grid.statistic import UNIT, Opaque, Piece, Power, Statistic
 from ..lattice import Lattice
@@ -91,6 +92,13 @@ class FeatureSpace(Space):
         found = [b for b in found if self.offset(b.place + np.array([-1e-6, 1e-6])).min() > -700]
         near = [each.place for each in stated]
         return sorted(stated + [each._replace(place=_snapped(each, near)) for each in found])
+
+    def first_cells(self) -> Array:
+        if not self.base:
+            return self.edges
+        far = quadrature.with_tails(self.edges, self.domain, 12)
+        known = np.union1d(self.edges, hidden_cells(self.base, self, far))
+        return np.union1d(known, far[(far > known[0]) & (far < known[-1])])
 
     def _probes(self, core: Interval) -> Array:
         edges = self.units.standard(np.linspace(*core, CELLS + 1))

@@ -26,7 +26,18 @@ class FunctionBasis(Basis):
 
     def _laid_out(self, setting: Setting) -> Space:
         span = linear_span(self, checked_span(self.span), setting)
-        return FunctionSpace(self.functions, span, type(self).__name__, self.log)
+        name, t = type(self).__name__, np.linspace(0, 1, 101)
+        probe = np.asarray(self.functions(t, 0), dtype=float)
+        if probe.ndim != 2 or len(probe) != t.size:
+            raise ValueError(
+                f"{name} must give a row for each point and a column for each function: it gave "
+                f"shape {probe.shape} for {t.size} points"
+            )
+        # The solver supposes functions of about size 1, so others are scaled by thousands.
+        largest = np.abs(np.nan_to_num(probe, posinf=0, neginf=0)).max(axis=0)
+        sizes = 1e3 ** np.round(np.log10(np.where(largest > 0, largest, 1)) / 3)
+        cells = max(8, probe.shape[1])
+        return FunctionSpace(self.functions, span, name, cells, self.log, sizes)
 
 
 class FunctionSpace(Space):
@@ -35,29 +46,25 @@ class FunctionSpace(Space):
         functions: Callable[[Array, int], Array],
         span: Interval,
         name: str,
+        cells: int,
         log: bool = False,
-        cells: int | None = None,
+        sizes: Array | float = 1.0,
     ) -> None:
         self._functions, self.log, self.support = functions, log, span
-        self.units = Units.across(span)
-        probe = np.asarray(functions(np.linspace(0, 1, 7), 0))
-        if probe.ndim != 2 or len(probe) != 7:
-            raise ValueError(
-                f"{name} must give a row for each point and a column for each function: it gave "
-                f"shape {probe.shape} for 7 points"
-            )
-        self.edges = np.linspace(*self.domain, (cells or max(8, probe.shape[1])) + 1)
+        self.units, self.sizes = Units.across(span), sizes
+        self.edges = np.linspace(*self.domain, cells + 1)
         values = self.design(quadrature.rule(self.edges)[0])
         self.constant = self.start = np.linalg.lstsq(values, np.ones(len(values)), rcond=1e-9)[0]
         flat = values @ self.constant
         if not log and flat.min() < 0.01 and values.min() >= 0:
-            self.constant = self.start = np.ones(probe.shape[1]) / values.sum(axis=1).max()
+            self.constant = self.start = np.ones(values.shape[1]) / values.sum(axis=1).max()
         elif (np.abs(flat - 1).max() > 1e-9) if log else (flat.min() <= 0):
             raise ValueError(
                 f"the functions of {name} cannot make a "
                 f"{'constant' if log else 'positive density'}: add the function 1"
             )
-        self.description = f"{name}, {probe.shape[1]} functions on {show_interval(span, 7)}"
+        self.description = f"{name}, {values.shape[1]} functions on {show_interval(span, 7)}"
 
     def design(self, z: Array, derivative: int = 0) -> Matrix:
-        return np.asarray(self._functions(z / LENGTH, derivative), dtype=float) / LENGTH**derivative
+        values = np.asarray(self._functions(z / LENGTH, derivative), dtype=float)
+        return values / (self.sizes * LENGTH**derivative)

@@ -12,12 +12,14 @@ from ..grid.measured import Measured
 from ..grid.model import Grid
 from ..grid.models import measured
 from ..grid.peaks import peaks
+from ..grid.references import require_no_underflow
 from ..grid.space import Space
+from ..reference import Reference
 from ..storage import file, univariate
 from ..terms.entropy import Entropy
 from ..terms.functional import Functional, checked_functional
 from ..terms.moments import Expectation, Mean, Moment, Variance
-from ..terms.term import Constraint, require_meaning
+from ..terms.term import Constraint, Term, require_meaning
 
 CHUNK = 1 << 14  # points handled at a time, which bounds the memory used
 
@@ -115,7 +117,16 @@ class Density:
     def evaluate(self, functional: Functional) -> float:
         """The value of any functional at this density."""
         require_meaning(checked_functional(functional), self.dim)
+        self._require_logarithms(functional)
         return float(functional.express(self._model()).offset[0])
+
+    @np.errstate(all="ignore")
+    def _require_logarithms(self, whole: Term, *more: Reference | None) -> None:
+        space, references = self._space, [r for term in whole.walk() for r in term.logarithms()]
+        references += filter(None, more)
+        for reference in references if self.dim == 1 else ():
+            z, weights = space.measure.rule(self._model().edges)
+            require_no_underflow(reference, space, z, weights * space.pdf(self._coefficients, z))
 
     @np.errstate(all="ignore")
     def _satisfies(self, constraint: Constraint) -> bool:

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Interval
-from ..lattice import Lattice
+from ..lattice import WINDOW, Lattice
 from . import places, quadrature
 
 Function = Callable[[Array], Array]
 
 LENGTH = 4.0  # of a finite span, in standard units
-# Further than this along an infinite lattice, a sum is taken as the integral that it approaches.
-WINDOW = 1 << 15
 _GRADED = quadrature.rule(np.append(0, 2.0 ** np.arange(-90, 1)))
 
 
@@ -113,7 +111,23 @@ class Count(Length):
             parts.append((counted, np.bincount(cell, f(z), counted.size - 1) / self.height))
         parts += [quadrature.adapt(f, right, **accuracy)] if right.size else []
         all_edges, sums = (np.concatenate(part) for part in zip(*parts, strict=True))
+        for far in left, right:
+            self._require_smooth(f, far, np.abs(sums).sum())
         return np.unique(all_edges), sums
+
+    def _require_smooth(self, f: Function, edges: Array, whole: float) -> None:
+        """An integral stands for a sum only if f is like its mean over the points nearby."""
+        z, weights = quadrature.rule(edges) if edges.size else (edges, edges)
+        index = self.lattice.nearest(self.units.user(z))[:, None] + np.arange(-7, 8)
+        if not (near := np.abs(index[:, 0]) < 1e12).any():
+            return
+        around = f(self.place(self.lattice.point(index[near].ravel()))).reshape(-1, index.shape[1])
+        summed, integrated = weights[near] * around.mean(axis=1), weights[near] * f(z[near])
+        if abs((summed - integrated).sum()) > 0.02 * np.abs(summed).sum() + 1e-7 * max(whole, 1e-3):
+            raise ValueError(
+                f"a function changes from point to point where there is still mass, beyond the "
+                f"{WINDOW:,} points that are summed one by one: state a finite Support"
+            )
 
     def sign_changes(self, f: Function, edges: Array) -> Array:
         z = self.rule(edges)[0]
@@ -153,7 +167,7 @@ class Count(Length):
         way = np.sign(end - z)
         index = self.lattice.floor(self.units.user(z)) + (way > 0) + way * np.arange(WINDOW)
         index = index[(index >= self._first) & (index <= self._last)]
-        return self.units.standard(self.lattice.point(index)), np.full(index.size, 1 / self.height)
+        return self.place(self.lattice.point(index)), np.full(index.size, 1 / self.height)
 
     def _counted(self, z: Array) -> Array:
         return (z >= self._window[0]) & (z <= self._window[1])

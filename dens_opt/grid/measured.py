@@ -11,11 +11,13 @@ import numpy as np
 from ..arrays import LINE, Array, Interval
 from ..observations import Observations
 from ..program.expression import Expression, constant
+from ..reference import Reference
 from . import cumulative, quadrature
 from .local import Local
 from .model import Facts, Grid, Model, Pointwise
 from .peaks import peaks
 from .places import clustered
+from .references import hidden_cells
 from .space import Space
 
 ROUNDING_SQUARED = 1e-25  # what the roughness of a flat density comes to
@@ -36,9 +38,17 @@ class Measured(Model):
         far = cumulative.reach(self.space, self.coefficients, self.grid.edges)
         return self._adapt(lambda z: self.space.pdf(self.coefficients, z), far, 0.0)
 
-    @property
+    @cached_property
     def edges(self) -> Any:
         return self._cells[0]
+
+    def attend(self, reference: Reference) -> None:
+        if (
+            self.space.dimension == 1
+            and (more := hidden_cells(reference, self.space, self.edges)).size
+        ):
+            self.edges = np.union1d(self.edges, more)
+            self._needed.append(more)
 
     def normalized(self) -> Measured:
         mass = self.mass()
@@ -59,7 +69,7 @@ class Measured(Model):
         return self.space.noise(self.coefficients) + float(blur)
 
     def mass(self) -> float:
-        return self._total(lambda at: at.pdf(), LINE, self.edges, *self._cells, 1.0)
+        return self._total(lambda at: at.pdf(), LINE, self._cells[0], *self._cells, 1.0)
 
     def mass_beyond(self, spans: float) -> float:
         """That which lies so far outside the span, on an open side."""

@@ -14,6 +14,7 @@ from scipy import sparse
 from ..arrays import LINE, Array, Interval
 from ..observations import Observations
 from ..program.expression import Expression, constant
+from ..reference import Reference
 from . import quadrature
 from .blocks import Blocks
 from .local import LinearLocal, Local, LogLocal
@@ -115,6 +116,9 @@ class Model(ABC):
         z, weights = self.measure.rule(self.edges)
         mean = np.average(z, weights=weights * self.space.pdf(self.coefficients, z))
         return float(np.clip(mean, *self.space.edges[[0, -1]]))  # in case there is no mean
+
+    def attend(self, reference: Reference) -> None:  # noqa: B027
+        """Say that integrals will involve it. A fixed grid has nothing to do about that."""
 
     def along(self, axis: int | None) -> Any:
         """What a term of one coordinate works with."""

@@ -38,6 +38,8 @@ class Space(ABC):
     curved: bool = False
     """Whether it is laid out in another coordinate than x."""
     joints: Array = np.empty(0)
+    sizes: Array | float = 1.0
+    """What each of the basis's own functions has been divided by."""
     restrictions: Array | None = None
     """Rows R of the space's own conditions, R u <= restriction_limits."""
     restriction_limits: Array | float = 0.0

@@ -42,13 +42,17 @@ class Fit(Display):
     """The `Problem` that was solved."""
     _duals: tuple[Dual, ...] = field(repr=False)
 
+    def __post_init__(self) -> None:
+        self.density._require_logarithms(self.problem, getattr(self.density._space, "base", None))
+
     @classmethod
     def _of(cls, problem: Statement, result: Result) -> Self:
         check = result.check
-        coefficients = check.coefficients.copy()
+        space = result.discretization.space
+        coefficients = check.coefficients / space.sizes
         coefficients.flags.writeable = False
         return cls(
-            density_of(result.discretization.space, coefficients, check.finer.grid.edges),
+            density_of(space, check.coefficients.copy(), check.finer.grid.edges),
             check.value,
             "optimal" if result.proven else "locally_optimal",
             result.gap + result.discretization.cost_of_margins(result.prices),

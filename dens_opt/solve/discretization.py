@@ -141,7 +141,7 @@ class Discretization:
         model = measured(self.space, self.grid, solution.beyond)
         if 0 < model.mass() < np.inf:
             self._measure(model.normalized())
-        imposed = self._exchanged(solution)[0]
+        imposed = self._exchanged(solution, solution.coefficients)[0]
         return replace(self, imposed=imposed, grid=model.refined(), guess=solution.coefficients)
 
     @cached_property
@@ -166,9 +166,11 @@ class Discretization:
             objective, conditions, self.space.normalize, self.model.resolves, walls=walls
         )
 
-    def _exchanged(self, solution: Solution) -> tuple[tuple[Imposed, ...], float, Array]:
+    def _exchanged(
+        self, solution: Solution, coefficients: Array
+    ) -> tuple[tuple[Imposed, ...], float, Array]:
         """More points where a curve fails; its worst violation; and coefficients without a dip."""
-        coefficients, imposed, violation = solution.coefficients, list(self.imposed), 0.0
+        imposed, violation = list(self.imposed), 0.0
         multipliers = self.program.split(solution.multipliers)
         model = measured(self.space, self.grid, coefficients)
         for place, each in enumerate(imposed):
@@ -185,12 +187,14 @@ class Discretization:
         return tuple(imposed), violation, coefficients
 
     def check(self, solution: Solution) -> Check:
-        imposed, violation, coefficients = self._exchanged(solution)
         multipliers = self.program.split(solution.multipliers)
-        model = measured(self.space, self.grid, coefficients).normalized()
-        coefficients = model.coefficients
-        if not np.isfinite(coefficients).all():  # The mass is infinite.
+        model = measured(self.space, self.grid, solution.coefficients).normalized()
+        if not np.isfinite(coefficients := model.coefficients).all():  # The mass is infinite.
             return Check(coefficients, np.nan, np.nan, np.nan, replace(self, grid=model.refined()))
+        imposed, violation, lifted = self._exchanged(solution, coefficients)
+        if lifted is not coefficients:
+            model = measured(self.space, self.grid, lifted).normalized()
+            coefficients = model.coefficients
         value, excesses = self._measure(model)
         point = Point(coefficients)
         error = abs(value - point.value(self.value)[0]) / self.value.unit + model.unresolved

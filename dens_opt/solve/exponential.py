@@ -93,7 +93,7 @@ class _Solver:
 
     def run(self) -> Family:
         """Each round ends with a finer grid, a wider one, the answer or an error."""
-        state = self._afresh(self.raw.edges)
+        state = self._afresh(self.raw.first_cells())
         for _ in range(MAX_ROUNDS):
             dual = Dual(self.raw, self.limits, state.edges, state.logs)
             solution = dual.solve(state.multipliers)

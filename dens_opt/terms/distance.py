@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ..arrays import Array, Interval
 from ..grid import quadrature
@@ -76,6 +77,9 @@ class Distance(Functional):
         squared = getattr(_Comparison(self, model), f"{self.metric}_squared")()
         return Rows(squared - bound**2, constant(2 * bound), bound**2)
 
+    def logarithms(self) -> list[Reference]:
+        return [self.reference] * (self.metric == "kl")
+
     def domain(self) -> tuple[Interval, Lattice | None]:
         return self._entropy.domain() if self.metric == "kl" else super().domain()
 
@@ -103,6 +107,7 @@ class _Comparison:
 
     def __init__(self, term: Distance, model: Model) -> None:
         self.term, self.model, self.reference = term, model, term.reference
+        model.attend(self.reference)
 
     @cached_property
     def covered(self) -> Interval:
@@ -110,8 +115,11 @@ class _Comparison:
 
     def l1(self) -> Expression:
         below, above = self._cdf(np.array([self._before_first(), self.covered[1]]))
-        whole = self._cdf(np.array([np.inf]))[0]
-        return self.model.absolute(self.term, self._difference) + (below + whole - above)
+        whole, model = self._cdf(np.array([np.inf]))[0], self.model
+        covered = above - below
+        if model.space.lattice:  # It may have mass between the points too.
+            covered = model.integral(lambda at: Expression(self._density(at))).offset[0]
+        return model.absolute(self.term, self._difference) + max(whole - covered, 0)
 
     def l2_squared(self) -> Expression:
         limits = tuple(self.model.edges[[0, -1]])
@@ -145,7 +153,16 @@ class _Comparison:
 
     def kolmogorov(self) -> Expression:
         least = self._cdf(np.array([self._before_first()]))[0]
-        return self.model.supremum(self.term, self._cdf_difference, least)
+        lattice = self.model.space.lattice
+        between = lattice and self.reference.is_distribution
+        curve = self._at_and_before if between else self._cdf_difference
+        return self.model.supremum(self.term, curve, least)
+
+    def _at_and_before(self, at: Local) -> Expression:
+        """At each discrete point, and just before it: R may have risen since the last one."""
+        before = self._cdf_difference(at) - self._difference(at) / self.model.height
+        rows = sparse.eye_array(2 * at.z.size, format="csr")
+        return self._cdf_difference(at).combine(rows[:, ::2]) + before.combine(rows[:, 1::2])
 
     def wasserstein(self) -> Expression:
         def tail(x: Array) -> Array:

@@ -35,13 +35,18 @@ class Entropy(Functional):
         if entropy.is_constant and np.isfinite(prior.support).any():
             opening = lattice.spacing / 2 if (lattice := model.space.lattice) else 0
             inside = Probability(np.subtract(prior.support[0], opening), prior.support[1])
-            if inside.express(model).offset[0] < 1 - 1e-8:
+            # An open tail has mass beyond any end, however little.
+            open_ended = np.isinf(model.space.support) & np.isfinite(prior.support)
+            if open_ended.any() or inside.express(model).offset[0] < 1 - 1e-8:
                 return constant(-np.inf)
 
         def log_prior(x: Array) -> Array:
             return np.nan_to_num(prior.logpdf(x), neginf=LOG_OF_ZERO)
 
         return entropy + model.expectation(lambda at: log_prior(at.x))
+
+    def logarithms(self) -> list[Reference]:
+        return [] if self.prior is None else [self.prior]
 
     def domain(self) -> tuple[Interval, Lattice | None]:
         if self.prior is None:

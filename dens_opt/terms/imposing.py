@@ -117,7 +117,7 @@ def _lattice_points(space: Space, region: Interval, order: int) -> Array:
     start, stop = space.lattice.indices(tuple(space.units.user(space.edges[[0, -1]])))
     tail = np.append(np.arange(1, 200), np.geomspace(200, 1e5, 30).round())
     index = np.concatenate([start - tail[::-1], np.arange(start, stop + 1), stop + tail])
-    return space.units.standard(
+    return space.measure.place(
         space.lattice.point(index[(index >= first) & (index <= last - order)])
     )
 
@@ -128,7 +128,7 @@ def _differences(curve: Curve, points: Array, sign: int, lattice: Lattice) -> li
     def rows(model: Model, z: Array) -> Rows:
         index = lattice.nearest(model.units.user(z))
         x = [lattice.point(index + k) for k in range(curve.derivative + 1)]
-        at = [model.at(model.units.standard(each)) for each in x]
+        at = [model.at(model.measure.place(each)) for each in x]
         if curve.derivative == 1:
             change = at[1].linear() - at[0].linear()
         else:

@@ -128,5 +128,5 @@ def _step_to_next(model: Model, at: Local) -> Expression:
     index = lattice.nearest(units.user(at.z))
     following = np.minimum(index + 1, lattice.indices(model.space.support)[1])
     # Far along a tail, the nodes lie between the points.
-    between = at.z - units.standard(lattice.point(index))
-    return model.at(units.standard(lattice.point(following)) + between).pdf() - at.pdf()
+    between = at.z - model.measure.place(lattice.point(index))
+    return model.at(model.measure.place(lattice.point(following)) + between).pdf() - at.pdf()

@@ -19,6 +19,7 @@ from ..grid.requirement import TOLERANCE, Requirement
 from ..grid.space import Space
 from ..lattice import Lattice
 from ..notation import show_box, show_interval
+from ..reference import Reference
 
 MAX_CONSTRAINTS = 400
 ANY_DIMENSION = range(1, MAX_DIMENSION + 1)
@@ -99,6 +100,10 @@ class Term(metaclass=_Frozen):
         yield self
         for child in self.children():
             yield from child.walk()
+
+    def logarithms(self) -> list[Reference]:
+        """The users' densities whose logarithms it takes."""
+        return []
 
     def domain(self) -> tuple[Interval, Lattice | None]:
         """Where the term confines the distribution to."""

@@ -72,9 +72,10 @@ class Case:
     def _judged(self, fit):
         frame, values = self.truth.frame, self.objective.values
         breaks = np.append(self.truth.knots, values[:: 1 + values.size // 2000])
-        # The fit's quantiles only say where to look, so that no narrow or remote hump is missed.
+        # The fit's quantiles and cells only say where to look, so that no narrow hump is missed.
         levels = np.geomspace(1e-12, 0.5, 40)
-        hints = frame.t(np.append(fit.density.ppf(levels), fit.density.isf(levels)))
+        cells = fit.density._units.user(fit.density._edges)
+        hints = frame.t(np.concatenate([fit.density.ppf(levels), fit.density.isf(levels), cells]))
         gauge = Gauge(fit.density.logpdf, frame, np.append(breaks, hints))
         tolerance = TOLERANCE + 100 * (frame.blur + gauge.doubt)
         if not abs(gauge.mass - 1) <= tolerance:

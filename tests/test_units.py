@@ -44,3 +44,11 @@ def test_the_sizes_of_your_own_functions_change_only_their_coefficients(unit, lo
     plain, scaled = fitted(np.ones(5)), fitted(sizes)
     assert scaled.value == approx(plain.value, abs=1e-8)
     assert scaled.coefficients * sizes == approx(plain.coefficients, rel=1e-3, abs=1e-4)
+
+
+def test_powers_of_timestamps_must_be_centred():
+    x = 1.7e9 + 10 * ind.quantiles(stats.gamma(3), 60)
+    with pytest.raises(ValueError, match="so far from zero"):
+        do.SampleMoments(x, [lambda t: t, lambda t: t * t])
+    centred = do.SampleMoments(x, [lambda t: t, lambda t: (t - 1.7e9) ** 2])
+    assert do.maxent(centred).density.var() == approx(x.var(), rel=1e-6)

@@ -12,6 +12,7 @@ from ..calling import call
 from ..grid.model import Facts
 from ..grid.requirement import Requirement
 from ..grid.space import Space
+from ..grid.statistic import Opaque, Power
 from ..notation import show, show_point
 from ..observations import Observations, require_inside
 from .functional import Functional
@@ -64,6 +65,9 @@ class SampleMoments(Moments):
         self.functionals = tuple(map(Expectation, _listed(functions, "functions of SampleMoments")))
         means = [data.weights @ _at_sample(each, data.values) for each in self.functionals]
         super().__init__(list(self.functionals), np.array(means), tolerance)
+        for each, mean in zip(self.functionals, means, strict=True):
+            if len(means) > 1 and data.dimension == 1:
+                _require_digits(each, mean, data.values)
 
     def functions_at(self, x: Array) -> Array:
         return np.column_stack([_at_sample(each, x) for each in self.functionals])
@@ -131,6 +135,21 @@ def _at_sample(expectation: Any, x: Array) -> Array:
             f"{show_point(x[~np.isfinite(values)][0])}"
         )
     return values
+
+
+def _require_digits(expectation: Any, mean: Any, x: Array) -> None:
+    """Far from zero, the mean of a power is rounded by more than the spread adds to it."""
+    with np.errstate(all="ignore"):
+        piece = Opaque(expectation.g).as_power(x[:: 1 + x.size // 50])
+    if (
+        isinstance(piece, Power)
+        and piece.k <= 4
+        and 0 < 1e-4 * x.std() ** piece.k < np.spacing(abs(mean))
+    ):
+        raise ValueError(
+            f"the sample lies so far from zero that floats round its spread out of {piece}: "
+            f"take powers of x - {show(x.mean(), 12)}"
+        )
 
 
 def _only_the_mean(anchor: Functional) -> float:

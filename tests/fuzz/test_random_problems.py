@@ -10,9 +10,14 @@ from tests.fuzz import cases
 from tests.fuzz.cases import RIGHT, draw_case
 
 SEEDS = range(4080, 4158)  # a run without a problem that takes many seconds
+SUBTLE = {
+    200260: "a sixth moment in small units",
+    202272: "a function that only rounding puts on a discrete point",
+    203839: "a ceiling that takes the whole price of the mass",
+}
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [*SEEDS, *SUBTLE])
 def test_a_random_problem_is_solved_or_rightly_refused(seed):
     verdict, details = draw_case(seed).verdict()
     assert verdict in RIGHT, details

@@ -83,3 +83,18 @@ def test_underflow_where_there_is_no_mass_does_no_harm():
 
 def test_an_open_tail_is_infinitely_far_from_a_bounded_density():
     assert do.distance(stats.norm(), stats.uniform(-7, 14), "kl") == INF
+
+
+@pytest.mark.parametrize(
+    ("base", "shape", "x"),
+    [
+        (stats.laplace(), do.Unimodal(0), [-1, -0.2, 0.1, 0.5, 1, 2.6]),
+        (stats.norm.pdf, do.Unimodal(), [-1, -0.2, 0.1, 0.5, 1, 2.6]),
+        (stats.expon.pdf, do.Decreasing(), [0.2, 0.5, 1, 2, 3, 5.3]),
+        (stats.gamma(3).pdf, do.LogConcave(), [0.6, 1.5, 3, 6, 9, 15.9]),
+    ],
+)
+def test_a_shape_is_not_misled_where_the_base_underflows(base, shape, x):
+    known = [do.Support(0 if min(x) > 0 else -INF, INF), shape]
+    fit = do.Problem(do.LogLinear([lambda t: t], base), do.LogLikelihood(x), known).solve()
+    assert fit.density.mean() == approx(np.mean(x), rel=1e-6)

@@ -36,8 +36,8 @@ def differentiate(
         values = g((middles[:, None] + strides[:, None] * _STENCIL).ravel()).reshape(z.size, -1)
         at = (z - units.standard(middles)) / steps
         rounding = 1e-12 * np.abs(values).max(axis=1) * (1 + np.abs(at)) ** 4
-        difference, abrupt = _difference(values, at, order, steps)
-        return difference / steps**order, abrupt, rounding / steps**order
+        difference, abrupt, error = _difference(values, at, order, steps)
+        return difference / steps**order, abrupt, (rounding + error) / steps**order
 
     places, _, doubts = np.reshape(breaks, (-1, 3)).T
     pieces = np.array([[domain[0], *(places + doubts)], [*(places - doubts), domain[1]]])
@@ -50,15 +50,17 @@ def differentiate(
     fitting = np.minimum(z - domain[0], domain[1] - z) / 50
     if (near := fitting < SHORT).any():
         closer, _, rounding = estimate(z[near], fitting[near].clip(NEAREST), ends[:, near])
-        result[near] = np.where(np.abs(closer - result[near]) > rounding, closer, result[near])
+        refutes = (closer != 0) & (np.abs(closer - result[near]) > rounding)
+        result[near] = np.where(refutes, closer, result[near])
     return result
 
 
-def _difference(values: Array, at: Array, order: int, steps: Array) -> tuple[Array, Array]:
-    """Of each row, `at` so many steps from its middle. A shape must not be misled by its sign.
+def _difference(values: Array, at: Array, order: int, steps: Array) -> tuple[Array, ...]:
+    """Of each row, `at` so many steps from its middle; whether it is abrupt; and its error.
 
-    So what is only rounding error, or overflow, is zero. And where the function bends abruptly,
-    as Huber's does, three points stand in for the nine, which would ring.
+    A shape must not be misled by its sign. So what is only rounding error, or overflow, is zero.
+    And where the function bends abruptly, as Huber's does, three points stand in for the nine,
+    which would ring.
     """
     weights = polynomial.polyval(at, polynomial.polyder(_INTERPOLATION, order)).T
     found = (weights * (values - values[:, 4:5])).sum(axis=1)
@@ -69,4 +71,5 @@ def _difference(values: Array, at: Array, order: int, steps: Array) -> tuple[Arr
     if order <= 2 and abrupt.any():
         plain = bends if order == 2 else (values[:, 2:] - values[:, :-2]) / 2
         found[abrupt] = plain[abrupt, np.round(at[abrupt]).clip(-3, 3).astype(int) + 3]
-    return np.where(np.abs(found) > noise * np.abs(weights).sum(axis=1), found, 0), abrupt
+    error = noise * np.abs(weights).sum(axis=1)
+    return np.where(np.abs(found) > error, found, 0), abrupt, error

@@ -88,8 +88,7 @@ class FeatureSpace(Space):
         unknown: list[Function] = [piece for piece in self._others if isinstance(piece, Opaque)]
         unknown += [self.base.logpdf] if self.base else []
         found = breaks(unknown, self.measure, core) if unknown and not self.lattice else []
-        # Where the base underflows, its logarithm only seems to jump.
-        found = [b for b in found if self.offset(b.place + np.array([-1e-6, 1e-6])).min() > -700]
+        found = [b for b in found if not self._is_lost(b.place + np.array([-1e-6, 1e-6])).any()]
         near = [each.place for each in stated]
         return sorted(stated + [each._replace(place=_snapped(each, near)) for each in found])
 
@@ -183,7 +182,13 @@ class FeatureSpace(Space):
 
     def widths(self, z: Array) -> Array:
         room = np.abs(z[:, None] - self._singular_ends).min(axis=1, initial=np.inf)
-        return np.minimum(super().widths(z), np.maximum(room, NEAREST) / 10)
+        widths = np.minimum(super().widths(z), np.maximum(room, NEAREST) / 10)
+        return np.where(self._is_lost(z), 0, widths)
+
+    def _is_lost(self, z: Array) -> Array:
+        """Where the base may be underflowing, its logarithm is a staircase and then a cliff."""
+        logs = self.offset(z)
+        return (logs == -np.inf) | (logs > -750) & (logs < -600)
 
     @cached_property
     def _singular_ends(self) -> Array:

@@ -59,4 +59,7 @@ def discrete(density: DiscreteDensity) -> Any:
             return []
 
     lower, upper = density.support()
-    return stats.make_distribution(Fitted(a=lower, b=upper, name="fitted", shapes=None))()
+    kind = stats.make_distribution(Fitted(a=lower, b=upper, name="fitted", shapes=None))
+    # SciPy passes on no mode from this older kind, and its own search misses one at an end.
+    kind._mode_formula = lambda self, **_: np.float64(density.mode())
+    return kind()

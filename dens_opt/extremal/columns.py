@@ -192,29 +192,29 @@ class Columns:
 
     def _with(self, ends: Array, places: Array) -> Array:
         """Each place joins with a cluster round it, since the best place moves."""
-        if self.region.lattice:
-            return np.union1d(ends, places)
-        return np.union1d(ends, clustered(ends, places, 11))
+        return np.union1d(ends, self._possible(clustered(ends, places, 11)))
+
+    def _possible(self, t: Array) -> Array:
+        lattice = self.region.lattice
+        return lattice.point(lattice.nearest(t)) if lattice else t
 
     def _better(self, family: Family, prices: Array) -> tuple[Array, Array]:
         """The components that gain most at these prices, and their gains."""
 
         def gain(t: Array) -> Array:
-            return prices @ self._columns(family, t)
+            return prices @ self._columns(family, self._possible(t))
 
-        if self.region.lattice:
+        cells, t, gains = self._cells(family), np.empty(0), np.empty(0)
+        if cells.size > 1 and not (self.region.lattice and np.isfinite(self.region.support).all()):
+            t, gains = peaks(gain, cells, TOLERANCE / 10, TOLERANCE / 10)
+            best = np.argsort(-gains)[: 4 * len(self.statistics)]
+            t, gains = self._possible(t[best]), gains[best]
+        if self.region.lattice:  # Where it can be afforded, every point is tried.
             points = self.region.lattice_points(self.edges)
-            gains = np.pad(gain(points), 1, constant_values=-np.inf)
-            best = (gains[1:-1] > np.maximum(gains[:-2], 0)) & (gains[1:-1] >= gains[2:])
-            return points[best], gains[1:-1][best]
-        cells = self._cells(family)
-        t, gains = (
-            peaks(gain, cells, TOLERANCE / 10, TOLERANCE / 10)
-            if cells.size > 1
-            else (cells[:0],) * 2
-        )
-        best = np.argsort(-gains)[: 4 * len(self.statistics)]
-        return t[best], gains[best]
+            each = np.pad(gain(points), 1, constant_values=-np.inf)
+            best = (each[1:-1] > np.maximum(each[:-2], 0)) & (each[1:-1] >= each[2:])
+            t, gains = np.append(t, points[best]), np.append(gains, each[1:-1][best])
+        return t, gains
 
     def _linear_program(
         self, matrix: Array, x: Array, price: float

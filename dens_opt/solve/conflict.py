@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ..arrays import LINE
+from ..arrays import LINE, Interval
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..extremal.columns import Extreme
 from ..extremal.region import is_taken
@@ -39,11 +39,11 @@ def feasibility(statement: Statement) -> Extreme | None:
     return found
 
 
-def require_possible(statement: Statement) -> None:
-    """A solver can take long to give up on bounds that no distribution at all satisfies."""
+def require_possible(statement: Statement, span: Interval) -> None:
+    """A solver can take long to give up on bounds that no distribution on the span meets."""
     if statement.dimension == 1:
         quick = [each for each in statement.constraints if _effort(each) < SEARCH]
-        plain = Statement(NOTHING, [*quick, *_prior_support(statement)])
+        plain = Statement(NOTHING, [*quick, *_prior_support(statement), Support(*span)])
         if (found := feasibility(plain)) and not found.feasible:
             raise InfeasibleError("", statement.constraints)
 

@@ -32,7 +32,9 @@ def solving(discretization: Discretization, solver: str | None, hints: Hints) ->
             failures.append(error)
             continue
         wanted = wanted or _results_wanted(results[0], start)
-        if results[-1].proven or len(results) >= wanted:
+        # Two different optima suggest that there are more.
+        several = np.ptp([each.check.value for each in results]) > 1e-4 * start.value.unit
+        if results[-1].proven or len(results) >= wanted * (1 + several):
             break
     if results:
         return max(results, key=lambda each: (each.proven, each.check.value))
@@ -44,7 +46,12 @@ def _results_wanted(result: Result, start: Discretization) -> int:
     problem, coefficients = result.discretization, result.check.coefficients
     multipliers = problem.program.split(np.abs(result.solution.multipliers))
     bounds = (i for i in problem.program.nonconvex if i and not problem.imposed[i].points.size)
-    if coefficients.size <= FEW and sum(multipliers[i].sum() for i in bounds) > HARD:
+    hard = sum(multipliers[i].sum() for i in bounds) > HARD
+    # The least variance, say, is at a corner, and a linear basis has many.
+    cornered = not (problem.space.log or problem.statement.data().size) and any(
+        term is problem.objective for term in problem.nonconvex()
+    )
+    if coefficients.size <= FEW and (hard or cornered):
         return 4
     return 1 + np.allclose(coefficients, start.guess, atol=1e-3)
 

@@ -57,7 +57,9 @@ class _Search:
         self.queue: list[_Branch] = []
         self.failures: list[tuple[Node, Exception]] = []
         self.relaxations: Relaxations = {}
-        self.require_possible = cache(partial(conflict.require_possible, first.statement))
+        self.require_possible = cache(
+            partial(conflict.require_possible, first.statement, first.space.support)
+        )
 
     def run(self) -> Result:
         first = self.first

@@ -219,3 +219,10 @@ def test_a_search_covers_all_of_a_finite_support():
 def test_a_step_beside_a_discrete_point_does_not_move_it_for_other_terms(step):
     only_uniform = do.Support(0, 5, step=1), do.Decreasing(), do.Mean() == 2.5
     assert tuple(do.bounds(do.Probability(step, INF), *only_uniform)) == approx((1 / 3, 1 / 3))
+
+
+@pytest.mark.parametrize(("step", "mean"), [(1, 5e4), (0.01, 500), (1, 1e6)])
+def test_an_atom_far_along_an_infinite_lattice_is_found(step, mean):
+    known = do.Support(0, INF, step=step), do.Mean() == mean
+    assert 0 <= do.bounds(do.Variance(), *known).lower < 1e-7 * mean**2
+    assert 1 <= do.bounds(do.Expectation(np.sqrt), *known).upper / np.sqrt(mean) < 1 + 1e-6

@@ -131,3 +131,8 @@ def test_a_gaussian_kde_serves_as_a_function():
 def test_what_is_not_one_distribution_is_refused(prior, message):
     with pytest.raises(TypeError, match=message):
         do.Entropy(prior)
+
+
+@pytest.mark.parametrize(("end", "mean"), [(5, 1.5), (np.inf, 400)])
+def test_a_discrete_mode_at_an_end_is_kept(end, mean):
+    assert do.maxent(do.Support(0, end, step=1), do.Mean() == mean).density.to_scipy().mode() == 0

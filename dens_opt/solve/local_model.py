@@ -83,7 +83,8 @@ class LocalModel:
         force = np.abs(here.gradient) + np.abs(dense(here.jacobian[:1])[0]) + 1e-9 / extent
         force[force.size - here.program.auxiliary :] += 1e-2
         self.metric = force / extent
-        hessian = plus_diagonal(hessian, damping * self.metric + 1e-14 * np.abs(hessian.diagonal()))
+        self.rounding = 1e-14 * np.abs(hessian.diagonal())
+        hessian = plus_diagonal(hessian, damping * self.metric + self.rounding)
         self.equalities = np.append(here.program.equalities, np.zeros(here.room.size, bool))
         self.binding = self.equalities | (multipliers > 0)
         firm = np.flatnonzero(self.binding[: here.rows.size])
@@ -109,6 +110,10 @@ class LocalModel:
         slack = np.append(np.minimum(np.maximum(-self.here.rows, 0), 1e300), self.here.room)
         step = proposal.step
         return float(step @ self.hessian @ step + np.abs(proposal.multipliers) @ slack)
+
+    def unseen(self, proposal: Proposal) -> float:
+        """What may be left to gain, where it is the Hessian's rounding that keeps a step short."""
+        return float(np.abs(self.rounding * proposal.step) @ (1 + np.abs(self.here.coefficients)))
 
     def _elastic(self, problem: Quadratic, price: float) -> Proposal | None:
         """Minimize the model plus price · t, with every elastic row allowed to miss by t."""

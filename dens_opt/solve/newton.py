@@ -156,7 +156,7 @@ def _steps(
                 state,
                 outcome=Outcome.SOLVED,
                 coefficients=there.coefficients,
-                gap=GAP_PER_GAIN * left,
+                gap=GAP_PER_GAIN * left + model.unseen(proposal),
                 forgone=sum(wall.margin * multiplier for wall, multiplier in walls),
             )
         if giving_way and (share > 0.3 or gain < 1e-6 * price):

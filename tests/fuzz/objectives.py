@@ -71,7 +71,7 @@ def _projection(rng, truth, gauge):
     def measure(g):
         def weighted(t):
             weights = stats.beta.pdf(t, a, b)
-            return np.where(weights > 0, weights * np.maximum(g.logpdf(t), -1e300), 0)
+            return np.where(weights > 1e-30, weights * np.maximum(g.logpdf(t), -1e300), 0)
 
         return g.integral(weighted)
 

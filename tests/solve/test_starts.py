@@ -73,3 +73,12 @@ def test_a_variance_in_a_large_log_spline_is_that_at_its_own_mean(bound):
     given = do.Problem(basis, data, [*known, do.Mean() == fit.density.mean()]).solve()
     assert fit.value == approx(given.value, abs=1e-7)
     assert given.dual(given.problem.constraints[-1]) == approx(0, abs=1e-4)
+
+
+@pytest.mark.parametrize(("cells", "weight"), [(60, 1e7), (150, 1e5)])
+def test_a_heavy_penalty_on_short_cells_leaves_the_normal_density(cells, weight):
+    # Only parabolas escape this penalty, and beside it their curvature is below the rounding.
+    x = stats.gamma(3).ppf(np.linspace(0.002, 0.998, 300))
+    objective = do.LogLikelihood(x) - weight * do.Roughness(3, log=True)
+    fit = do.Problem(do.LogSpline(cells=cells), objective).solve()
+    assert fit.value == approx(stats.norm(x.mean(), x.std()).logpdf(x).mean(), abs=1e-6)

@@ -11,7 +11,7 @@ from ..grid.measure import Function, Length
 
 NARROW = 1e-4  # in z: the widest cell that a break leaves round itself
 ASKEW = 0.0871234  # the share of a cell by which edges move, since a break on an edge is not seen
-_STENCIL = np.arange(-4.0, 5)
+STENCIL = np.arange(-4.0, 5)
 
 
 class Break(NamedTuple):
@@ -63,7 +63,7 @@ def _found(f: Function, edges: Array, blur: float) -> list[Break]:
 
 
 def _bump(f: Function, places: Array, steps: Array, edges: Array) -> Array:
-    z = (places[:, None] + steps[:, None] * _STENCIL).clip(edges[0], edges[-1])
+    z = (places[:, None] + steps[:, None] * STENCIL).clip(edges[0], edges[-1])
     bumps = np.abs(np.diff(f(z.ravel()).reshape(z.shape), 6)).max(axis=1)
     return np.where((z[:, 0] > edges[0]) & (z[:, -1] < edges[-1]), bumps, np.nan)
 

@@ -8,11 +8,10 @@ from numpy.polynomial import polynomial
 from ..arrays import Array, Interval
 from ..grid.measure import Function, Units
 from ..grid.space import NEAREST
-from .breaks import Break
+from .breaks import STENCIL, Break
 
 SHORT = 1e-4  # in z: a step below this loses digits to rounding
-_STENCIL = np.arange(-4.0, 5)
-_INTERPOLATION = np.linalg.inv(np.vander(_STENCIL, increasing=True))
+_INTERPOLATION = np.linalg.inv(np.vander(STENCIL, increasing=True))
 
 
 def differentiate(
@@ -33,7 +32,7 @@ def differentiate(
         steps = strides / units.scale
         centres = np.clip(z, ends[0] + 6 * steps, ends[1] - 6 * steps)
         middles = np.ceil(units.user(centres) / grain) * grain
-        values = g((middles[:, None] + strides[:, None] * _STENCIL).ravel()).reshape(z.size, -1)
+        values = g((middles[:, None] + strides[:, None] * STENCIL).ravel()).reshape(z.size, -1)
         at = (z - units.standard(middles)) / steps
         rounding = 1e-12 * np.abs(values).max(axis=1) * (1 + np.abs(at)) ** 4
         difference, abrupt, error = _difference(values, at, order, steps)

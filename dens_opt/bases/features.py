@@ -14,7 +14,7 @@ from scipy.linalg import solve_triangular
 from ..arrays import Array, Interval, Matrix, overlap
 from ..grid import quadrature
 from ..grid.measure import Function, Units
-from ..grid.references import hidden_cells
+from ..grid.references import hidden_cells, is_fading
 from ..grid.space import NEAREST, Space
 from ..grid.statistic import UNIT, Opaque, Piece, Power, Statistic
 from ..lattice import Lattice
@@ -188,7 +188,7 @@ class FeatureSpace(Space):
     def _is_lost(self, z: Array) -> Array:
         """Where the base may be underflowing, its logarithm is a staircase and then a cliff."""
         logs = self.offset(z)
-        return (logs == -np.inf) | (logs > -750) & (logs < -600)
+        return (logs == -np.inf) | is_fading(logs)
 
     @cached_property
     def _singular_ends(self) -> Array:

@@ -61,5 +61,5 @@ def discrete(density: DiscreteDensity) -> Any:
     lower, upper = density.support()
     kind = stats.make_distribution(Fitted(a=lower, b=upper, name="fitted", shapes=None))
     # SciPy passes on no mode from this older kind, and its own search misses one at an end.
-    kind._mode_formula = lambda self, **_: np.float64(density.mode())
+    kind.mode = lambda self, *, method=None: np.float64(density.mode())
     return kind()

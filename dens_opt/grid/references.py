@@ -6,10 +6,11 @@ from ..arrays import Array
 from ..notation import show
 from ..reference import Reference
 from . import quadrature
+from .cumulative import UNDERFLOW
 from .space import Space
 
 MISSED = 1e-6  # of the mass, in one cell
-FAINT = -690.0  # a logarithm near which floats run out
+FAINT = -600.0  # a logarithm near which floats run out
 
 
 def hidden_cells(reference: Reference, space: Space, edges: Array) -> Array:
@@ -32,6 +33,11 @@ def hidden_cells(reference: Reference, space: Space, edges: Array) -> Array:
     return edges[((edges >= hidden[:, :1]) & (edges <= hidden[:, 1:])).any(axis=0)]
 
 
+def is_fading(logs: Array) -> Array:
+    """Whether a formula that gave these logarithms may be about to underflow."""
+    return (logs > UNDERFLOW) & (logs < FAINT)
+
+
 def require_no_underflow(reference: Reference, space: Space, z: Array, masses: Array) -> None:
     """Where its formula underflows, its logarithm is lost, so these masses must not lie there."""
     x = space.measure.inside(z)
@@ -44,7 +50,7 @@ def require_no_underflow(reference: Reference, space: Space, z: Array, masses: A
             between = np.linspace(ends[0], ends[1], 1025)
             logs = reference.logpdf(space.measure.inside(between))
             ends = between[np.diff(logs == -np.inf).argmax() + np.arange(2)]
-        if -750 < logs[np.isfinite(logs)].min(initial=0) < FAINT:
+        if is_fading(logs).any():
             raise ValueError(
                 f"{reference.name} underflows to zero at x = {show(space.units.user(ends[0]), 4)}, "
                 "where the density still has mass: give a distribution whose logpdf is exact "

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Array, Interval, Matrix, dense, overlap
 from ..lattice import Lattice
+from ..reference import Reference
 from . import quadrature
 from .measure import Count, Length, Units
 
@@ -38,6 +39,8 @@ class Space(ABC):
     curved: bool = False
     """Whether it is laid out in another coordinate than x."""
     joints: Array = np.empty(0)
+    base: Reference | None = None
+    """A user's density whose logarithm is part of s."""
     sizes: Array | float = 1.0
     """What each of the basis's own functions has been divided by."""
     restrictions: Array | None = None

@@ -43,7 +43,7 @@ class Fit(Display):
     _duals: tuple[Dual, ...] = field(repr=False)
 
     def __post_init__(self) -> None:
-        self.density._require_logarithms(self.problem, getattr(self.density._space, "base", None))
+        self.density._require_logarithms(self.problem, self.density._space.base)
 
     @classmethod
     def _of(cls, problem: Statement, result: Result) -> Self:

@@ -26,9 +26,8 @@ def falling_tails(model: Discretized, statement: Statement) -> Iterator[Wall]:
         if np.isinf(space.domain[way > 0]):
             far = end + way * np.ptp(ends) * np.array([1e6, 4e6])
             yield from _fall(model, statement, far)
-            if not (
-                space.polynomial or space.curved
-            ):  # Only a spline keeps its own tails from turning.
+            # Only a spline keeps its own tails from turning.
+            if not (space.polynomial or space.curved):
                 yield from _fall(model, statement, far * 1e8, rounding=1e-11)
 
 

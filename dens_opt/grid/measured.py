@@ -165,6 +165,8 @@ class Measured(Model):
             return integrand(self.at(z)).offset
 
         edges = self.measure.adapt(f, self.edges, least=1e-13)[0]
+        # The grid must resolve f too, as where a reference has a kink.
+        self._needed.append(quadrature.restrict(edges, tuple(self.grid.edges[[0, -1]])))
         roots = self.measure.sign_changes(f, edges)
         self._needed_places[key] = self._stretches(key).fitting(roots, edges)
         z, weights = self.measure.rule(np.union1d(edges, roots))

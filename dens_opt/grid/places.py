@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import Array
-from .peaks import SAMPLES, cell_points
+from .peaks import SAMPLES, cell_points, peaks
 
 
 def sign_changes(f: Callable[[Array], Array], edges: Array) -> Array:
@@ -13,7 +13,9 @@ def sign_changes(f: Callable[[Array], Array], edges: Array) -> Array:
 
     Each cell judges its own rounding, so that a pole in one hides nothing in the others.
     """
-    z = cell_points(edges, SAMPLES)
+    # An optimum tends to graze zero, and may cross it for less than a sample's width.
+    tops = [peaks(g, edges, 1e-10, 1e-10, share=0.5)[0] for g in (f, lambda z: -f(z))]
+    z = cell_points(np.unique(np.concatenate([edges, *tops])), SAMPLES)
     values = f(z.ravel()).reshape(z.shape)
     sizes = np.abs(values)
     clear = sizes > 1e-10 * sizes.max(axis=1, where=np.isfinite(sizes), initial=1, keepdims=True)

@@ -6,6 +6,7 @@ from pytest import approx
 from scipy import integrate, optimize, stats
 
 import dens_opt as do
+from dens_opt.grid.places import sign_changes
 from dens_opt.program.point import Point
 from dens_opt.searches.dispatch import best_result
 from dens_opt.solve.lifting import lifted
@@ -60,3 +61,8 @@ def test_the_total_variation_of_a_long_geometric_tail_is_its_first_probability()
     counts = do.Support(0, np.inf, step=1)
     fit = do.maxent(counts, do.Mean() == 20_000)
     assert fit.evaluate(do.TotalVariation()) == approx(1 / 20_001, rel=1e-6)
+
+
+def test_a_crossing_narrower_than_the_samples_is_found():
+    roots = sign_changes(lambda z: (z - 0.52) ** 2 - 1e-6, np.array([0.0, 1.0]))
+    assert roots == approx([0.519, 0.521], abs=1e-7)

@@ -1,6 +1,7 @@
 """The points of a discrete support, numbered in increasing order."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,12 @@ class Lattice:
         """From distinct points in increasing order."""
         return Lattice(float(points[0]), float(np.diff(points).min()), points)
 
+    @cached_property
+    def fuzz(self) -> float:
+        """How far rounding may put x from its point. Far from zero, floats are coarse."""
+        size = abs(self.anchor) if self.listed is None else np.abs(self.listed[[0, -1]]).max()
+        return float(np.clip(2 * np.spacing(size), FUZZ * self.spacing, self.spacing / 16))
+
     def point(self, index: Any) -> Array:
         """Listed points go on evenly beyond their ends, so that each has two neighbours."""
         if self.listed is None:
@@ -36,12 +43,12 @@ class Lattice:
     def floor(self, x: Any) -> Array:
         """The index of the last point at or below x."""
         if self.listed is None:
-            return np.floor((x - self.anchor) / self.spacing + FUZZ)
-        return np.searchsorted(self.listed, x + FUZZ * self.spacing, "right") - 1.0
+            return np.floor((x - self.anchor + self.fuzz) / self.spacing)
+        return np.searchsorted(self.listed, x + self.fuzz, "right") - 1.0
 
     def indices(self, interval: Interval) -> Interval:
         """Of the first and the last point in the interval; either may be infinite."""
-        first = self.floor(interval[0] - 2 * FUZZ * self.spacing) + 1
+        first = self.floor(interval[0] - 2 * self.fuzz) + 1
         return float(first), float(self.floor(interval[1]))
 
     def points(self, interval: Interval) -> Array:
@@ -58,4 +65,4 @@ class Lattice:
         return below + (x > self.border(below))
 
     def holds(self, x: Array) -> Array:
-        return np.abs(self.point(self.nearest(x)) - x) <= FUZZ * self.spacing
+        return np.abs(self.point(self.nearest(x)) - x) <= self.fuzz

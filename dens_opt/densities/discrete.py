@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..lattice import FUZZ, Lattice
+from ..lattice import Lattice
 from .density import Density, elementwise
 
 
@@ -23,7 +23,7 @@ class DiscreteDensity(Density):
             nearest = lattice.point(lattice.nearest(finite))
             # An end of the span may miss its point by rounding.
             inside = np.clip(nearest, *self.support())
-            held = lattice.holds(finite) & (np.abs(inside - nearest) <= FUZZ * lattice.spacing)
+            held = lattice.holds(finite) & (np.abs(inside - nearest) <= lattice.fuzz)
             values = density(np.where(held & (x == finite), inside, np.inf))
             return np.where(np.isnan(x), np.nan, values)
 

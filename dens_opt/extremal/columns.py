@@ -19,7 +19,6 @@ from ..grid import quadrature
 from ..grid.peaks import peaks
 from ..grid.places import clustered
 from ..grid.statistic import Opaque, Power, Statistic
-from ..lattice import FUZZ
 from ..terms.functional import MomentBound
 from .linear import maximize
 from .mixture import ATOM, Component, Family, Mixture
@@ -104,7 +103,7 @@ class Columns:
         """A discrete point that only rounding moves off a step of g is on it."""
         if lattice := self.region.lattice:
             for step in g.breaks:
-                x = np.where(np.abs(x - step) <= FUZZ * lattice.spacing, step, x)
+                x = np.where(np.abs(x - step) <= lattice.fuzz, step, x)
         return x
 
     def _functions(self, x: Array) -> Array:

@@ -111,7 +111,7 @@ class Count(Length):
             parts.append((counted, np.bincount(cell, f(z), counted.size - 1) / self.height))
         parts += [quadrature.adapt(f, right, **accuracy)] if right.size else []
         all_edges, sums = (np.concatenate(part) for part in zip(*parts, strict=True))
-        for far in left, right:
+        for far in (left, right) if np.isinf(self._last - self._first) else ():
             self._require_smooth(f, far, np.abs(sums).sum())
         return np.unique(all_edges), sums
 

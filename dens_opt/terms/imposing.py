@@ -115,11 +115,12 @@ def _lattice_points(space: Space, region: Interval, order: int) -> Array:
     assert space.lattice
     first, last = space.lattice.indices(overlap(region, space.support))
     start, stop = space.lattice.indices(tuple(space.units.user(space.edges[[0, -1]])))
-    tail = np.append(np.arange(1, 200), np.geomspace(200, 1e5, 30).round())
+    # A spline's tail is a parabola, which hides nothing between them; other functions can.
+    near = 200 if space.polynomial else 5000
+    tail = np.append(np.arange(1, near), np.geomspace(near, 1e5, 30).round())
     index = np.concatenate([start - tail[::-1], np.arange(start, stop + 1), stop + tail])
-    return space.measure.place(
-        space.lattice.point(index[(index >= first) & (index <= last - order)])
-    )
+    index = np.unique(index.clip(first, last - order)) if first <= last - order else index[:0]
+    return space.measure.place(space.lattice.point(index))
 
 
 def _differences(curve: Curve, points: Array, sign: int, lattice: Lattice) -> list[Requirement]:
@@ -140,7 +141,8 @@ def _differences(curve: Curve, points: Array, sign: int, lattice: Lattice) -> li
         if logs:
             slope = ONE if curve.derivative == 2 else apply(EXP, -at[0].logpdf()) * model.height
         # Far along a tail a difference is mostly rounding, and the nearer ones decide it anyway.
-        beyond = np.abs(z - z.clip(*model.space.edges[[0, -1]])) * model.height
+        beyond = np.abs(z - z.clip(*model.space.edges[[0, -1]]))
+        beyond *= model.height if model.space.polynomial else 1
         found = Rows(change / (1 + beyond**2), (slope + np.zeros(z.size)) / (1 + beyond**2))
         return found if sign > 0 else found.flipped()
 

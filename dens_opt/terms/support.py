@@ -41,7 +41,7 @@ class Support(Constraint):
             lattice = _evenly_spaced(ends, inputs.number(step, "step"))
         if lattice is not None:
             lower, upper = lattice.point(np.array(lattice.indices(ends))).tolist()
-            near = abs(upper - ends[1]) <= FUZZ * lattice.spacing
+            near = abs(upper - ends[1]) <= lattice.fuzz
             ends = lower, max(ends[1], upper) if near else upper
         self.interval, self.lattice = ends, lattice
         self.dimensions = (

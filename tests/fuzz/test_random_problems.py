@@ -14,6 +14,7 @@ SUBTLE = {
     200260: "a sixth moment in small units",
     202272: "a function that only rounding puts on a discrete point",
     203839: "a ceiling that takes the whole price of the mass",
+    301843: "a dip between sparse points beyond the core of an exponential family",
 }
 
 

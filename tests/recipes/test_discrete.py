@@ -175,3 +175,8 @@ def test_a_function_that_only_rounding_puts_on_a_point_takes_no_mass(end):
     masses = fit.density.pmf(np.linspace(0, end, 6))
     assert masses.sum() == approx(1, abs=1e-9)
     assert fit.value == approx(np.log(masses[-1]), abs=1e-9)
+
+
+def test_close_points_far_from_zero_keep_the_first():
+    points = -5300 + 5e-7 * np.array([0, 4, 5, 9, 20])
+    assert do.maxent(do.Support(points=points)).density.pmf(points) == approx(np.full(5, 0.2))

@@ -11,6 +11,7 @@ from scipy.special import logsumexp
 from ..arrays import Array
 from . import quadrature
 from .measure import Function
+from .peaks import peaks
 from .space import Space
 
 SMALLEST = 1e-280  # probabilities below this are computed as logarithms
@@ -29,9 +30,20 @@ def reach(space: Space, coefficients: Array, edges: Array) -> Array:
         near < edges[-1] + step
     )
     far = np.union1d(far, near[skipped])
+    if space.log and not (space.polynomial or space.curved):  # Only a spline's tails cannot turn.
+        far = np.union1d(far, _humps_beyond(partial(space.logpdf, coefficients), near, edges))
     alive = ~(space.logpdf(coefficients, far) < UNDERFLOW) | (far > edges[0]) & (far < edges[-1])
     places = np.append(np.flatnonzero(alive), np.searchsorted(far, edges[0]) + 1)
     return far[max(places.min() - 1, 0) : places.max() + 2]
+
+
+def _humps_beyond(logpdf: Function, cells: Array, edges: Array) -> Array:
+    """The tops of humps outside the edges. The logarithm shows one however narrow it is."""
+    z = quadrature.subdivide(cells[np.abs(cells) < 1e9], 8)
+    rises = np.diff(logpdf(z)) > 0
+    turns = np.flatnonzero(rises[:-1] & ~rises[1:])
+    outside = turns[(z[turns] < edges[0]) | (z[turns + 2] > edges[-1])][:10]
+    return np.concatenate([z[:0], *(peaks(logpdf, z[[k, k + 2]], -60, 0.1)[0] for k in outside)])
 
 
 class LowerTail:

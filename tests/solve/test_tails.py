@@ -73,3 +73,10 @@ def test_the_gap_covers_the_margin_by_which_a_power_tail_outruns_a_moment(basis,
     best = stats.pareto(power / (1 - 1e-6)).logpdf(x).mean()
     assert fit.value < best <= fit.value + fit.gap
     assert fit.status == "locally_optimal"
+
+
+@pytest.mark.parametrize("far", [300, 5000])
+def test_a_narrow_hump_of_a_family_far_from_the_data_counts(far):
+    twins = do.LogLinear([lambda x: (x * (x - far) / far) ** 2])
+    fit = do.Problem(twins, do.LogLikelihood(ind.quantiles(stats.norm(), 50))).solve()
+    assert fit.density.mean() == approx(far / 2, rel=1e-6)

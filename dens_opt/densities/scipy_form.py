@@ -29,11 +29,16 @@ class Fitted:
         self.median, self.mode = density.median, density.mode
 
     def moment(self, order: int, kind: str) -> float | None:
-        if kind == "raw" or order == 0:
-            return self._density.moment(int(order))
-        if kind == "central" and np.isfinite(mean := self._density.mean()):
-            return self._density.evaluate(Moment(int(order), about=mean))
-        return None
+        return _moment(self._density, order, kind)
+
+
+def _moment(density: Density, order: int, kind: str) -> float | None:
+    """SciPy would take central moments from raw ones, which cancel far from zero."""
+    if kind == "raw" or order == 0:
+        return density.moment(int(order))
+    if kind == "central" and np.isfinite(mean := density.mean()):
+        return density.evaluate(Moment(int(order), about=mean))
+    return None
 
 
 def continuous(density: Density) -> Any:
@@ -60,6 +65,8 @@ def discrete(density: DiscreteDensity) -> Any:
 
     lower, upper = density.support()
     kind = stats.make_distribution(Fitted(a=lower, b=upper, name="fitted", shapes=None))
-    # SciPy passes on no mode from this older kind, and its own search misses one at an end.
+    # SciPy passes on no central moments from this older kind, and no mode. Its own search misses
+    # one at an end.
+    kind._moment_central_formula = lambda self, order: _moment(density, order, "central")
     kind.mode = lambda self, *, method=None: np.float64(density.mode())
     return kind()

@@ -136,3 +136,10 @@ def test_what_is_not_one_distribution_is_refused(prior, message):
 @pytest.mark.parametrize(("end", "mean"), [(5, 1.5), (np.inf, 400)])
 def test_a_discrete_mode_at_an_end_is_kept(end, mean):
     assert do.maxent(do.Support(0, end, step=1), do.Mean() == mean).density.to_scipy().mode() == 0
+
+
+def test_discrete_central_moments_keep_their_digits_far_from_zero():
+    X = do.maxent(do.Support(1e9, np.inf, step=1), do.Mean() == 1e9 + 3).density.to_scipy()
+    _, variance, skewness, excess = stats.geom(1 / 4).stats("mvsk")
+    found = X.variance(), X.skewness(), X.kurtosis()
+    assert found == approx((variance, skewness, excess + 3), rel=1e-5)

@@ -71,7 +71,7 @@ def study(
 
 
 def _measures(metrics: str | Iterable[str] | Mapping[str, Metric]) -> dict[str, Metric]:
-    if isinstance(metrics, Mapping):
+    if isinstance(metrics, Mapping) and metrics:
         return {
             name: inputs.function(each, f"the metric {name!r}") for name, each in metrics.items()
         }
@@ -98,8 +98,9 @@ def _batch(
             seconds = time.perf_counter() - start
             estimate = fit.density if isinstance(fit, Fit) else fit
             for metric, measure in measures.items():
-                error, why = (np.nan, failure) if failure else _attempt(measure, estimate, truth)
-                why = why or "the error is NaN" * bool(np.isnan(error))
+                error, why = (
+                    (np.nan, failure) if failure else _attempt(_error, measure, estimate, truth)
+                )
                 rows.append(
                     Row(
                         truth=name,
@@ -107,12 +108,16 @@ def _batch(
                         n=n,
                         replicate=replicate,
                         metric=metric,
-                        error=np.nan if why else float(error),
+                        error=np.nan if why else error,
                         seconds=seconds,
                         failure=why,
                     )
                 )
     return rows
+
+
+def _error(measure: Metric, estimate: Any, truth: Any) -> float:
+    return inputs.number(np.asarray(measure(estimate, truth)).squeeze(), "the error", infinite=True)
 
 
 def _attempt(job: Callable[..., Any], *arguments: Any) -> tuple[Any, str]:

@@ -88,3 +88,14 @@ def test_bad_input_names_its_cause(changes, words):
     plan = {"truths": {"n": stats.norm()}, "estimators": {"e": do.estimate}, "sizes": [10]}
     with pytest.raises((TypeError, ValueError), match=words):
         do.study(**plan | changes)
+
+
+def test_a_metric_that_gives_no_number_fails_alone():
+    metrics = {"none": lambda *_: None, "two": lambda *_: [1, 2], "one": lambda *_: np.array([0.5])}
+    metrics["hit"] = lambda *_: np.True_
+    arguments = {"normal": stats.norm()}, {"mean": np.mean}, [5], 1
+    with pytest.warns(RuntimeWarning, match="2 of 4 measurements failed.*must be a number"):
+        found = do.study(*arguments, metrics)
+    assert [row["error"] for row in found.table[2:]] == [0.5, 1]
+    with pytest.raises(ValueError, match="metrics must be"):
+        do.study(*arguments, {})

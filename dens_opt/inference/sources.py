@@ -105,6 +105,7 @@ class Weighted(Source):
 
     def furthest(self, slope: Array, radius: float) -> Array:
         """Within Owen's empirical likelihood region."""
+        slope = slope - slope.max()  # The weights sum to 1, so an offset moves nothing.
         if not (spread := np.linalg.norm(self.noise(slope))) > 1e-9 * np.abs(slope).max() > 0:
             return self.state
         pull = (slope - self.state @ slope) * self.state / (self.counts * spread)

@@ -266,3 +266,48 @@ def test_a_category_that_was_not_seen_is_not_ruled_out(basis):
 def test_replicates_keep_an_equality_whatever_their_tails():
     fit = do.estimate(np.random.default_rng(0).gamma(3, size=100), HALF_LINE, do.Mean() == 3)
     assert fit.bootstrap(60, rng=0).values(do.Mean()) == pytest.approx(3, abs=1e-3)
+
+
+def test_an_empirical_profile_keeps_its_width_far_from_zero():
+    def interval(origin):
+        moments = do.SampleMoments(X + origin, [lambda x: x])
+        return np.subtract(do.maxent(do.Support(origin), moments).interval(do.Mean()), origin)
+
+    assert interval(1.7e9) == pytest.approx(interval(0), rel=1e-5)
+
+
+@pytest.mark.parametrize("x", [40, 55, 70])
+def test_a_profile_follows_a_far_tail(x):
+    fit = do.Problem(do.LogLinear([lambda x: x]), LIKELIHOOD, [HALF_LINE]).solve()
+    means = np.array(fit.interval(do.Mean(), method="profile"))
+    tail, ends = do.Probability(x, np.inf), np.exp(-x / means)
+    assert fit.interval(tail, method="profile") == pytest.approx(ends, rel=1e-3, abs=0)
+    assert fit.interval(-tail, method="profile") == pytest.approx(-ends[::-1], rel=1e-3, abs=0)
+    assert fit.band(x, method="profile") == pytest.approx(ends / means, rel=1e-3, abs=0)
+    below = fit.interval(do.Cdf().at(x), method="profile")
+    assert 1 - below[0] == pytest.approx(ends[1], rel=1e-3, abs=0)
+
+
+@pytest.mark.parametrize("x", [5, 15])
+def test_a_tail_that_the_fit_all_but_lacks_is_not_ruled_out(x):
+    data = do.LogLikelihood(np.random.default_rng(0).normal(size=200)[100:])
+    basis, tail = do.LogSpline(cells=5), do.Probability(x, np.inf)
+    fit = do.Problem(basis, data, [do.LogConcave()]).solve()
+    held = do.Problem(basis, data, [do.LogConcave(), tail >= fit.interval(tail)[1]]).solve()
+    assert 200 * (fit.value - held.value) == pytest.approx(3.841459, rel=1e-3)
+
+
+def test_a_profile_that_reaches_an_infinite_mean_is_open_above():
+    support, x = do.Support(1, np.inf), np.exp(0.9 * FALLING / FALLING.mean())
+    fit = do.maxent(support, do.SampleMoments(x, [np.log]))
+    least = fit.interval(do.Expectation(np.log))[0]
+    assert fit.interval(do.Mean()) == pytest.approx((1 / (1 - least), np.inf), rel=1e-5)
+
+
+def test_a_likelihood_profile_that_cannot_find_an_end_leaves_it_open():
+    fit = do.Problem(do.LogLinear([lambda x: x]), LIKELIHOOD, [HALF_LINE]).solve()
+    least, greatest = fit.interval(do.Mean(), method="profile")
+    rate = 1.05 / greatest  # E exp(rate X) is finite at the fit, and not in all of the region.
+    with pytest.warns(RuntimeWarning, match="left open"):
+        found = fit.interval(do.Laplace(-rate), method="profile")
+    assert found == pytest.approx((1 / (1 - rate * least), np.inf), rel=1e-5)

@@ -66,7 +66,8 @@ class Bootstrap:
     def interval(self, functional: Functional, level: float = 0.95) -> Interval:
         checked_functional(functional)
         values = self._plausible(lambda density: density.evaluate(functional))
-        limits = functional.limits(self._fitted.support())
+        # A fit with knots at the data ends where they do, and the truth need not.
+        limits = functional.limits((self._truth or self._fitted).support())
         if np.isnan(values).any():  # A mean that does not exist could be anything.
             return limits
         lower, upper = _ends(values, self._rank(level)).clip(*limits).tolist()

@@ -311,3 +311,10 @@ def test_a_likelihood_profile_that_cannot_find_an_end_leaves_it_open():
     with pytest.warns(RuntimeWarning, match="left open"):
         found = fit.interval(do.Laplace(-rate), method="profile")
     assert found == pytest.approx((1 / (1 - rate * least), np.inf), rel=1e-5)
+
+
+def test_a_quantile_under_knots_at_the_data_may_lie_beyond_them():
+    basis, known = do.Spline(degree=0, knots="data"), [HALF_LINE, do.Decreasing()]
+    fit = do.Problem(basis, do.LogLikelihood(FALLING), known).solve()
+    lower, upper = fit.bootstrap(40, rng=0).interval(do.Quantile(0.9999))
+    assert lower < upper and upper > max(FALLING.max(), stats.expon.ppf(0.9999))

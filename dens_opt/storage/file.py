@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import uuid
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -23,6 +24,8 @@ def write(path: FilePath, record: Record) -> None:
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("x", encoding="ascii") as file:
+            if target.is_file():  # A private file stays private.
+                shutil.copymode(target, draft)
             file.write(json.dumps(whole, allow_nan=False) + "\n")
             file.flush()
             os.fsync(file.fileno())

@@ -140,8 +140,10 @@ class _Fitter:
             return _Piece(stretch, np.inf, 0, 1, values.min(keepdims=True), np.inf, highest * width)
         aim = self._aim(values, curve)
         allowed = aim + _rounding(summands)
+        # A polynomial through all of a few floats would turn a jump into a vast derivative.
+        terms = min(TERMS, v.size if target.lattice else v.size // 2)
         fits = [
-            (each, *_polynomial(w, values, aim.min()))
+            (each, *_polynomial(w, values, terms, aim.min()))
             for each, w in ((np.inf, v), (pole, np.log(np.abs(v - pole))))
         ]
         misfits = [np.nan_to_num(fit[-1] / allowed, nan=np.inf).max() for fit in fits]
@@ -193,11 +195,13 @@ def _rounding(summands: Array) -> Array:
     return (1e-15 * np.abs(summands) + subnormal).sum(axis=1)
 
 
-def _polynomial(w: Array, values: Array, least: float) -> tuple[float, float, Array, Array]:
+def _polynomial(
+    w: Array, values: Array, terms: int, least: float
+) -> tuple[float, float, Array, Array]:
     """The center, radius, coefficients and errors of a least-squares fit, less its small terms."""
     center, radius = (w[0] + w[-1]) / 2, abs(w[-1] - w[0]) / 2 or 1.0
     t, size = (w - center) / radius, np.abs(values).max()
-    design = chebyshev.chebvander(t, min(TERMS, w.size) - 1)
+    design = chebyshev.chebvander(t, terms - 1)
     series = np.linalg.lstsq(design, values / size, rcond=1e-10)[0] * size
     remainders = np.abs(series)[::-1].cumsum()
     count = max(np.count_nonzero(remainders > max(least / 16, 4e-15 * size)), 1)

@@ -8,6 +8,7 @@ import pickle
 import numpy as np
 import pytest
 from pytest import approx
+from scipy import stats
 
 import dens_opt as do
 from tests.kinds import BUILT_IN, KINDS, POSITIVE, X, fit, points
@@ -174,3 +175,17 @@ def test_a_fit_pickles_after_it_has_given_a_band(kind):
 
     before = band(fit(kind))
     assert band(pickle.loads(pickle.dumps(fit(kind)))) == approx(before)
+
+
+def test_a_saved_jump_has_no_slope(path):
+    heights = np.histogram(np.random.default_rng(0).gamma(3, size=100))
+    density = do.maxent(do.Mean() == 3.3, prior=stats.rv_histogram(heights)()).density
+    variation = np.abs(np.diff(density.pdf(np.linspace(*density.support(), 100_001)))).sum()
+    assert reloaded(density, path).evaluate(do.TotalVariation()) == approx(variation, rel=1e-4)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_saving_over_a_private_file_keeps_it_private(path):
+    path.touch(mode=0o600)
+    do.maxent(do.Support(0, 1)).density.save(path)
+    assert path.stat().st_mode & 0o777 == 0o600

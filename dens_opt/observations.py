@@ -97,13 +97,17 @@ def require_inside(values: Array, box: Box, name: str) -> None:
 
 
 def are_counts(weights: Array) -> bool:
-    return bool((weights == np.rint(weights)).all())
+    """Whole but for rounding, as 0.29 * 100 is. Floats past 2⁵³ are whole whatever they mean."""
+    fractions = np.abs(weights - np.rint(weights))
+    return bool(
+        weights.max() <= 2**53 and fractions.max() < 1e-6 and (fractions <= 1e-12 * weights).all()
+    )
 
 
 def worth(weights: Array) -> float:
     """Whole weights are counts; others are worth Kish's effective sample size."""
     if are_counts(weights):
-        return float(weights.sum())
+        return float(np.rint(weights.sum()))
     largest = weights.max()
     return float((weights.sum() / largest) ** 2 / np.square(weights / largest).sum())
 

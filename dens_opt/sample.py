@@ -49,7 +49,7 @@ class Sample:
     """Observations that are known to lie in (lower, upper], or exactly where the two are equal.
 
     lower, upper: use -inf and inf for open ends. Without `upper`, all are exact.
-    weights: one for each row; only their ratios matter.
+    weights: one for each row. Whole ones count observations; of others, only the ratios matter.
     window: (a, b), if a row could be seen only when a ≤ X ≤ b, as above a deductible. Each end is
         one number for all rows, or one for each.
     """
@@ -78,13 +78,14 @@ class Sample:
         self.rows = Rows(
             lower[kept], upper[kept], a[kept], b[kept], weights[kept], are_counts(weights)
         )
-        weights = weights / weights.max()
+        given, weights = weights, weights / weights.max()
         weights /= weights.sum()
         counted = weights > 0
         censored, truncated = ~exact & counted, (np.isfinite(a) | np.isfinite(b)) & counted
         self.count = lower.size
         self.exact_share = float(weights[exact].sum())
-        self.exact = Observations(lower[exact], weights[exact]) if self.exact_share else None
+        exact &= counted
+        self.exact = Observations(lower[exact], given[exact]) if exact.any() else None
         self.censored = Intervals(
             np.maximum(lower, a)[censored], np.minimum(upper, b)[censored], weights[censored]
         )

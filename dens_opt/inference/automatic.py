@@ -77,7 +77,7 @@ class Piloted(ThroughPilot):
         self._rows: Exact | Censored | None = None
         # The pilot's counts show neither how unequal weights are, nor whose window is whose.
         if sample and not (sample.rows.counted and sample.windows.lower.size < 2):
-            self._rows = Censored(likelihood)
+            self._rows = Censored(sample, [likelihood])
         elif exact and not sample and not exact.counted:
             self._rows = Exact(exact, [likelihood])
         counts = pilot.average.counts[pilot.average.counts > 0]

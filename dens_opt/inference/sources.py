@@ -10,6 +10,7 @@ from scipy.optimize import brentq
 
 from ..arrays import Array
 from ..observations import Observations
+from ..sample import Sample
 from ..solve.discretization import Discretization
 from ..terms.likelihood import LogLikelihood
 from ..terms.sample_moments import EstimatedMoments, SampleMoments
@@ -158,20 +159,19 @@ class Exact(Weighted):
 class Censored(Weighted):
     """The rows of a `Sample`, each with its own window."""
 
-    def __init__(self, likelihood: LogLikelihood) -> None:
-        assert likelihood.sample
-        self.likelihood, self.sample = likelihood, likelihood.sample
-        self.users, self.counted = [likelihood], self.sample.rows.counted
-        super().__init__(self.sample.rows.weights, self.sample.rows.counts, self.sample.size)
+    def __init__(self, sample: Sample, users: list[Term]) -> None:
+        super().__init__(sample.rows.weights, sample.rows.counts, sample.size)
+        self.sample, self.users, self.counted = sample, users, sample.rows.counted
 
     def terms(self, states: Array) -> list[Changes]:
-        return [{self.likelihood: LogLikelihood(self.sample.reweighted(w))} for w in states]
+        samples = map(self.sample.reweighted, states)
+        return [{term: LogLikelihood(sample) for term in self.users} for sample in samples]
 
     def slopes(self, response: Response, statement: Statement) -> Array:
-        term = _current(self.likelihood, response, statement)
         parts = [
-            (rows, response.to_weights(term, logs))
-            for rows, logs in self.likelihood.by_row(response.model)
+            (rows, response.to_weights(_current(term, response, statement), logs))
+            for term in self.users
+            for rows, logs in LogLikelihood(self.sample).by_row(response.model)
         ]
         total = np.zeros((self.state.size, parts[0][1].shape[1]))
         for rows, slopes in parts:
@@ -190,25 +190,24 @@ def _current(likelihood: Term, response: Response, statement: Statement) -> Term
 def sources_of(statement: Statement, problem: Discretization) -> list[Source]:
     """Terms that were given the same observations share one source."""
     found: list[Source] = []
-    shared: dict[tuple[bytes, bytes], tuple[Observations, list[Term]]] = {}
+    shared: dict[tuple[bytes, ...], tuple[Observations | Sample, list[Term]]] = {}
     for term in dict.fromkeys(statement.walk()):
         if isinstance(term, EstimatedMoments):
             found.append(Normal(term))
-        elif isinstance(term, LogLikelihood) and term.sample:
-            found.append(Censored(term))
+        elif isinstance(term, LogLikelihood) and (sample := term.sample) and not sample.is_plain:
+            columns = sample.rows[:5]
+            shared.setdefault(tuple(c.tobytes() for c in columns), (sample, []))[1].append(term)
         elif isinstance(term, LogLikelihood | SampleMoments) and (data := term.observations):
             key = data.values.tobytes(), data.weights.round(14).tobytes()
             shared.setdefault(key, (data, []))[1].append(term)
-    for data, users in shared.values():
-        alone = (
-            len(users) == 1 and data in problem.grid.blocks and data.counted and data.dimension == 1
-        )
-        found.append(
-            Exact(
-                _condensed(data, problem) if alone and len(data) > CONDENSED_FROM else data, users
-            )
-        )
-    return found
+    return found + [_source(data, users, problem) for data, users in shared.values()]
+
+
+def _source(data: Observations | Sample, users: list[Term], problem: Discretization) -> Source:
+    if isinstance(data, Sample):
+        return Censored(data, users)
+    alone = len(users) == 1 and data in problem.grid.blocks and data.counted and data.dimension == 1
+    return Exact(_condensed(data, problem) if alone and len(data) > CONDENSED_FROM else data, users)
 
 
 def _condensed(data: Observations, problem: Discretization) -> Observations:

@@ -165,3 +165,29 @@ def test_the_delta_method_warns_where_an_inequality_binds_and_is_not_the_default
     with pytest.warns(RuntimeWarning, match="Mean .* binds"):
         assert fit.standard_error(do.Mean(), "delta") == pytest.approx(0, abs=1e-9)
     assert 0.3 * ERROR < fit.standard_error(do.Mean(), rng=0) < 0.7 * ERROR
+
+
+def gamma_error(objective, *constraints):
+    problem = do.Problem(do.LogLinear([lambda x: x, np.log]), objective, [HALF_LINE, *constraints])
+    return problem.solve().standard_error(do.Probability(5, np.inf))
+
+
+def test_a_sample_that_two_terms_share_is_not_counted_twice():
+    x = np.random.default_rng(0).gamma(3, size=50)
+    squares = do.SampleMoments(x, [np.square])
+    plain = gamma_error(do.LogLikelihood(x), squares)
+    assert gamma_error(do.LogLikelihood(do.Sample(x)), squares) == pytest.approx(plain)
+    for sample in do.Sample(x), do.Sample.rounded(np.rint(x), 1):
+        once = gamma_error(do.LogLikelihood(sample))
+        twice = gamma_error(do.LogLikelihood(sample) + do.LogLikelihood(sample))
+        assert twice == pytest.approx(once)
+
+
+def test_counts_are_known_through_rounding_and_not_by_being_huge():
+    def error(counts):
+        return gamma_error(do.LogLikelihood(do.Sample.binned([0, 1, 2, 4, np.inf], counts)))
+
+    counts = np.array([7, 29, 44, 20])
+    assert (counts / 100 * 100 != counts).any()
+    assert error(counts / 100 * 100) == pytest.approx(error(counts))
+    assert error(counts * 1e20) == pytest.approx(error(counts / 100))

@@ -53,11 +53,11 @@ class JointModel(Model):
         ]
 
     def _in_box(self, edges: Mesh, limits: Array) -> tuple[Local, Array]:
+        """A last node without weight stands for the rest of the support, where integrands are 0."""
         lower, upper = self.measure.offsets(limits)[:, None]
         z, weights, _ = self.measure.boxes(edges, lower, upper)
-        if not len(z) or (limits[0] >= limits[1]).any():
-            return self.at(self.space.middle[None]), np.zeros(1)
-        return self.at(z), weights
+        weights = weights * (limits[0] < limits[1]).all()
+        return self.at(np.vstack([z, self.space.middle])), np.append(weights, 0)
 
     def _summary(self, data: Observations, integrand: Pointwise) -> Any:
         """All that a program needs of the data: in a log basis, one row; else, fewer points."""

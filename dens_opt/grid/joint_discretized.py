@@ -30,18 +30,11 @@ class JointDiscretized(JointModel, Discretized):
         """Without the nodes at which no density that has come up has any mass."""
         nodes, weights = self.measure.rule(self.grid.edges)
         z, small = nodes.points(), weights.size * max(self.space.row_entries, 100) < PRUNED_FROM
-        kept = np.full(weights.size, small or not self.space.log)
-        # A far node can hold next to no mass, and much of a moment.
-        columns = (self.measure.units(k).standard(x) for k, x in enumerate(self.units.user(z).T))
-        counted = (
-            weights
-            if kept.all()
-            else weights * (1 + sum(np.abs(x).clip(0, 1e30) ** 2 for x in columns))
+        kept = (
+            np.full(weights.size, True)
+            if small or not self.space.log
+            else self._held(nodes, weights)
         )
-        for seen in [] if kept.all() else [self.coefficients, *self.grid.places.get(SEEN, ())]:
-            masses = np.exp(self.space.on_mesh(seen, nodes)) * counted
-            ordered = np.sort(masses)
-            kept |= ~(masses < ordered[np.searchsorted(ordered.cumsum(), LEFT_OUT * masses.sum())])
         if np.count_nonzero(kept) > (most := min(MAX_ENTRIES // self.space.row_entries, MAX_NODES)):
             raise ConvergenceError(
                 f"{np.count_nonzero(kept):,} nodes are needed to integrate in "
@@ -51,6 +44,24 @@ class JointDiscretized(JointModel, Discretized):
                 "for strongly correlated data, a Support that leaves an axis unbounded"
             )
         return z[kept], weights[kept]
+
+    def _held(self, nodes: Mesh, weights: Array) -> Array:
+        """A far node can hold next to no mass, and much of a moment.
+
+        Each is judged by itself, since an infinite moment would outweigh all of the mass.
+        """
+        x, kept = self.units.user(nodes.points()).T, np.full(weights.size, False)
+        squares = sum(
+            self.measure.units(k).standard(x[k]).clip(-1e30, 1e30) ** 2 for k in range(len(x))
+        )
+        for seen in [self.coefficients, *self.grid.places.get(SEEN, ())]:
+            masses = np.exp(self.space.on_mesh(seen, nodes)) * weights
+            for shares in masses, masses * (1 + squares):
+                ordered = np.sort(shares)
+                kept |= ~(
+                    shares < ordered[np.searchsorted(ordered.cumsum(), LEFT_OUT * shares.sum())]
+                )
+        return kept
 
     def _rule(self, limits: Any) -> tuple[Local, Array]:
         return (self._nodes, self._weights) if limits is LINE else self._in_box(self.edges, limits)

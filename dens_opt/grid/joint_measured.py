@@ -24,6 +24,7 @@ from .volume import Mesh
 SEEN = "the coefficients that the grid was made for"
 MAX_NODES, MAX_SWEEPS = 2_500_000, 60
 ROUGHEST = 1e-3  # the error that an integrand with a slanting jump may leave
+FAR = 1e4  # the width of a mesh beyond which a tail shows its law
 PROBES = np.array([0.2, 0.5, 1.5, 5, 30, 1e3])  # widths of the mesh, beyond it
 
 
@@ -55,6 +56,8 @@ class JointMeasured(JointModel, Measured):
         edges, total = self._adapted(integrand, edges, unit=unit)
         if limits is LINE:
             return constant(total)
+        if not np.isfinite(total):  # The tail that diverges may or may not lie in the box.
+            return self.integral(lambda at: integrand(at) * inside(at.x, limits), unit=unit)
         at, weights = self._in_box(edges, limits)
         return integrand(at).total(weights)
 
@@ -95,6 +98,7 @@ class JointMeasured(JointModel, Measured):
         self, integrand: Pointwise, edges: Mesh, widens: bool = True, unit: float = 1.0
     ) -> tuple[Mesh, float]:
         """Halve the slabs on which two rules disagree, and widen until the integrand has died."""
+        wholes: list[float] = []  # after each widening far out
         for sweep in range(MAX_SWEEPS + 1):
             values = self._values(integrand, edges, -1)
             sizes = np.abs(values)
@@ -117,8 +121,13 @@ class JointMeasured(JointModel, Measured):
                 self._needed.append(grown)
             if grown.size == edges.size:
                 return edges, float(values.sum())
-            if _is_undying(edges, sizes):
-                return edges, float(values.sum() * np.inf)
+            far = any(
+                np.ptp(new) > max(np.ptp(old), FAR) for new, old in zip(grown, edges, strict=True)
+            )
+            wholes = [*wholes, whole] if far else []
+            if _is_undying(wholes):
+                return edges, _infinite(edges, grown, values)
+            error += _remainder(wholes)
             if prod(grown.shape) * self.measure.gauss[0].size ** len(edges) > MAX_NODES:
                 break
             edges = grown
@@ -150,10 +159,12 @@ class JointMeasured(JointModel, Measured):
             np.concatenate([e[0] - np.ptp(e) * PROBES, e, e[-1] + np.ptp(e) * PROBES]).clip(*ends)
             for e, ends in zip(edges, np.transpose(self.space.domain), strict=True)
         )
-        z = probes.points()
+        z, inner = probes.points(), (slice(PROBES.size, -PROBES.size),) * len(edges)
         logs = self.space.on_mesh(self.coefficients, probes) + self.measure.log_stretch(z)
         beyond = ~inside(z, np.array([each[[0, -1]] for each in edges]).T)
-        return bool((logs[beyond] > np.log(1e-6 * mass)).any())
+        # Along a side with a pole the density is high however far out, and yet it falls.
+        nearest = np.pad(logs.reshape(probes.shape)[inner], PROBES.size, mode="edge").ravel()
+        return bool((logs > np.maximum(nearest, np.log(1e-6 * mass)))[beyond].any())
 
 
 def _along(values: Array, axis: int) -> Array:
@@ -166,8 +177,30 @@ def _halved(edges: Array, rough: Array, sweep: int) -> Array:
     return np.union1d(edges, (lower + upper) / np.where((lower == 0) & (sweep > 1), 8, 2))
 
 
-def _is_undying(edges: Mesh, sizes: Array) -> bool:
-    shares = ((own, _along(sizes, axis) / sizes.sum()) for axis, own in enumerate(edges))
-    return any(
-        np.ptp(own) > 1e6 and each[:8].sum() + each[-8:].sum() > 1e-2 for own, each in shares
+def _is_undying(wholes: list[float]) -> bool:
+    """Whether each widening adds no less than the one before, and shows no sign of slowing."""
+    if len(wholes) < 4 or not wholes[-1] > 1.001 * wholes[-2]:
+        return False
+    before, last = np.diff(np.log(np.diff(wholes[-4:])))
+    return bool(last > max(before, 0) - 1e-3)
+
+
+def _remainder(wholes: list[float]) -> float:
+    """What further widening would add, if the gains went on as a geometric series."""
+    if len(wholes) < 3:
+        return 0.0
+    before, last = np.abs(np.diff(wholes[-3:]))
+    return float(last**2 / max(before - last, 1e-3 * last) if last else 0)
+
+
+def _infinite(edges: Mesh, grown: Mesh, values: Array) -> float:
+    """With the sign of the sides that are still growing, and NaN if they differ."""
+    ends = np.array(
+        [
+            _along(values, axis)[end]
+            for axis, (old, new) in enumerate(zip(edges, grown, strict=True))
+            for end in (0, -1)
+            if new[end] != old[end]
+        ]
     )
+    return float((ends[np.abs(ends) > 1e-3 * np.abs(ends).max()] * np.inf).sum())

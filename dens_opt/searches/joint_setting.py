@@ -60,6 +60,8 @@ def _from_moments(statement: Statement, centre: Array, scale: Array) -> tuple[Ar
     covariance = np.eye(dimension)
     covariance[i, j] += np.linalg.lstsq(square[~first], -misses[~first], rcond=1e-6)[0]
     covariance[j, i] = covariance[i, j]
+    # Far along a power tail, a shear by mere rounding would carry the mass off the mesh.
+    covariance[covariance**2 < 1e-12 * np.outer(*[covariance.diagonal()] * 2)] = 0
     if not np.linalg.eigvalsh(covariance)[0] > 0:
         covariance = np.diag(np.where(covariance.diagonal() > 0, covariance.diagonal(), 1))
     return centre + scale * mean, covariance * scale * scale[:, None]

@@ -82,6 +82,31 @@ def test_draws_follow_the_distribution_function(kind):
     assert density.rvs(rng=1).shape == (2,) and density.rvs((3, 4), rng=1).shape == (3, 4, 2)
 
 
+@cache
+def beside_a_normal(law):
+    """The law on the first axis, and an independent normal on the second."""
+    support = do.Support([law.support()[0], -np.inf], np.inf)
+    return do.maxent(support, prior=lambda x: law.pdf(x[:, 0]) * stats.norm.pdf(x[:, 1])).density
+
+
+CAUCHY = stats.cauchy()
+
+
+@pytest.mark.parametrize(
+    ("law", "functional", "expected"),
+    [
+        (stats.pareto(2.5), do.Variance(0), 20 / 9),
+        (stats.pareto(1.5), do.Mean(0), 3),
+        (stats.pareto(2), do.Variance(0), np.inf),
+        (CAUCHY, do.Mean(0), np.nan),
+        (CAUCHY, do.StopLoss(1, axis=0), np.inf),
+        (stats.gamma(0.7), do.Mean(0), 0.7),
+    ],
+)
+def test_a_power_tail_or_a_pole_has_its_true_moments(law, functional, expected):
+    assert beside_a_normal(law).evaluate(functional) == pytest.approx(expected, nan_ok=True)
+
+
 def test_points_keep_their_shape_and_the_sides_are_no_trouble():
     density = fitted("coordinates").density
     assert density.pdf(np.ones((4, 5, 2))).shape == (4, 5) and np.ndim(density.pdf([1, 2])) == 0

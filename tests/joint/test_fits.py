@@ -75,7 +75,12 @@ def test_a_cross_moment_can_be_written_in_any_way_and_has_its_price(product):
 
 
 @pytest.mark.parametrize(
-    "laws", [(stats.gamma(2.5), stats.t(5)), (stats.beta(2, 3), stats.norm(1e3, 0.01))]
+    "laws",
+    [
+        (stats.gamma(2.5), stats.t(5)),
+        (stats.beta(2, 3), stats.norm(1e3, 0.01)),
+        (stats.cauchy(), stats.norm()),
+    ],
 )
 def test_maximum_entropy_with_marginals_alone_is_their_product(laws):
     fit = do.maxent(*(do.Marginal(law, axis) for axis, law in enumerate(laws)))
@@ -83,6 +88,13 @@ def test_maximum_entropy_with_marginals_alone_is_their_product(laws):
     assert fit.density.pdf(x) == pytest.approx(
         laws[0].pdf(x[:, 0]) * laws[1].pdf(x[:, 1]), rel=1e-6
     )
+
+
+@pytest.mark.parametrize("basis", [do.Spline(cells=2), do.LogSpline(cells=2)], ids=repr)
+def test_a_stop_loss_premium_can_be_bounded(basis):
+    premium = do.StopLoss(0, axis=1) <= 0.35
+    fit = do.Problem(basis, do.LogLikelihood(normal(100, 0.5)), [premium]).solve()
+    assert fit.density.marginal(1).evaluate(do.StopLoss(0)) == pytest.approx(0.35)
 
 
 def test_normal_marginals_with_a_covariance_are_jointly_normal():

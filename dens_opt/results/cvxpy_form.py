@@ -25,6 +25,7 @@ from ..terms.term import ANY_DIMENSION, Term
 from .fit import Fit
 
 REFINEMENTS = 3
+NEAR = 1e-6  # to the optimal value, in its unit
 LARGEST_REPAIR = 1e-2  # of the largest coefficient
 
 
@@ -36,13 +37,13 @@ def hand_over(basis: Basis, statement: Statement) -> "CvxpyForm":
         result = best_result(basis, statement, None)
     except (InfeasibleError, UnboundedError):
         # A problem without a solution is worth reading too, for cvxpy's certificate.
-        return CvxpyForm(statement, first, np.nan)
+        return CvxpyForm(statement, first, None)
     if first.space.log and result.solution.multipliers[0] < -1e-9:
         raise ValueError(
             f"the mass is not convex in {basis}, and with these terms relaxing it to at most 1 is "
             "not exact: use Spline(), where it is linear, or call solve()"
         )
-    return CvxpyForm(statement, result.discretization, result.check.value)
+    return CvxpyForm(statement, result.discretization, result)
 
 
 def _why_not_convex(term: Term, basis: Basis, first: Discretization) -> str:
@@ -68,8 +69,10 @@ class CvxpyForm:
     Its value is in the user's units. In a log basis the mass is relaxed to at most 1.
     """
 
-    def __init__(self, statement: Statement, discretization: Discretization, best: float) -> None:
-        self._statement, self._discretization, self._best = statement, discretization, best
+    def __init__(
+        self, statement: Statement, discretization: Discretization, optimum: Result | None
+    ) -> None:
+        self._statement, self._discretization, self._optimum = statement, discretization, optimum
         value = discretization.value
         self.coefficients = cp.Variable(discretization.guess.size, name="u")
         self._conic = conic.Conic.of(
@@ -85,16 +88,22 @@ class CvxpyForm:
             the grid is refined. Without it, a solution that fails between the grid's points moves
             to the nearest one that holds, which can disturb added constraints by as much.
         """
-        if self.coefficients.value is None:
+        solved = self.problem if problem is None else problem
+        if self.coefficients.value is None or (problem is not None and problem.status is None):
             raise ValueError(
                 "the coefficients have no value: solve the cvxpy problem first, and see that its "
                 "status is optimal"
             )
-        solved = self.problem if problem is None else problem
         own = {constraint.id for constraint in self._conic.problem.constraints}
+        if not own <= {constraint.id for constraint in solved.constraints}:
+            raise ValueError(
+                "a Fit meets all of the problem's constraints, so keep those of `.problem`: to "
+                "drop one, leave it out of the Problem"
+            )
         added = [constraint for constraint in solved.constraints if constraint.id not in own]
-        grid = self._discretization
-        solution, best = self._conic.solution(grid.value.unit), self._best
+        grid, optimum = self._discretization, self._optimum
+        solution = self._conic.solution(grid.value.unit)
+        best = optimum.check.value if optimum else np.nan
         if added and solved.objective is self._conic.problem.objective:
             name = solved.solver_stats.solver_name
             for _ in range(REFINEMENTS):
@@ -105,8 +114,12 @@ class CvxpyForm:
                 if again.outcome is not Outcome.SOLVED:
                     break
                 grid, solution = finer, again
-            best = float(Point(solution.coefficients).value(grid.value)[0])
-        result = _repaired(grid, solution, best)
+            best = _value(grid, solution)
+        force = _outside_force(grid, solution)
+        if optimum and not added and abs(best - _value(grid, solution)) <= NEAR * grid.value.unit:
+            # The problem's own optimum has its own prices, whatever multiple of it cvxpy was given.
+            solution, force = replace(solution, multipliers=optimum.solution.multipliers), 0 * force
+        result = _repaired(grid, solution, force, best)
         return (Fit if result.proven and not added else _Extended)._of(self._statement, result)
 
 
@@ -119,10 +132,13 @@ class _Extended(Fit):
         )
 
 
-def _repaired(grid: Discretization, solution: Solution, best: float) -> Result:
+def _value(grid: Discretization, solution: Solution) -> float:
+    return float(Point(solution.coefficients).value(grid.value)[0])
+
+
+def _repaired(grid: Discretization, solution: Solution, force: Array, best: float) -> Result:
     """The nearest density that passes the check; optimal if its value is near `best`."""
-    found, force = solution.coefficients, _outside_force(grid, solution)
-    constraints = grid.constraints
+    found, constraints = solution.coefficients, grid.constraints
     if np.abs(force).max() > 1e-4:
         constraints += (_Along(force, found) == 0,)
     nearest = Discretization.first(grid.space, Statement(-_Distance(found), constraints))
@@ -137,8 +153,8 @@ def _repaired(grid: Discretization, solution: Solution, best: float) -> Result:
         )
     value = grid.measured_value(check.coefficients)
     shortfall = abs(best - value) / grid.value.unit
-    proven = bool(shortfall <= 1e-6)
-    solution = replace(solution, gap=max(solution.gap, shortfall * proven))
+    proven = bool(shortfall <= NEAR)
+    solution = replace(solution, gap=max(solution.gap, shortfall))
     return Result(grid, solution, replace(check, value=value), proven)
 
 

@@ -65,6 +65,35 @@ def test_there_is_no_fit_before_a_solve():
         problem("Spline", "likelihood").to_cvxpy().fit()
 
 
+def test_a_multiple_of_the_objective_leaves_the_prices_as_they_are():
+    mean = do.Mean() <= 1.2
+    form = problem("Spline", "likelihood", mean).to_cvxpy()
+    total = cp.Problem(80 * form.problem.objective, form.problem.constraints)
+    total.solve(solver="CLARABEL")
+    price = problem("Spline", "likelihood", mean).solve().dual(mean)
+    assert form.fit(total).dual(mean) == approx(price) and price > 0
+
+
+def test_the_gap_covers_what_another_objective_gives_up():
+    form = problem("Spline", "likelihood").to_cvxpy()
+    penalty = cp.Maximize(-0.1 * cp.sum_squares(cp.diff(form.coefficients)))
+    smooth = cp.Problem(form.problem.objective + penalty, form.problem.constraints)
+    smooth.solve(solver="CLARABEL")
+    fit = form.fit(smooth)
+    assert fit.value + fit.gap == approx(solved("Spline", "likelihood").value) and fit.gap > 1e-4
+
+
+def test_the_problem_passed_must_be_solved_and_keep_the_constraints():
+    form = problem("Spline", "likelihood", FALLING).to_cvxpy()
+    objective, own = form.problem.objective, form.problem.constraints
+    fewer = cp.Problem(objective, own[:-1])
+    fewer.solve(solver="CLARABEL")
+    with pytest.raises(ValueError, match="keep"):
+        form.fit(fewer)
+    with pytest.raises(ValueError, match="solve"):
+        form.fit(cp.Problem(objective, [*own, form.coefficients[0] == 0]))
+
+
 @pytest.mark.parametrize(
     ("case", "message"),
     [

@@ -13,7 +13,7 @@ from ..terms.likelihood import LogLikelihood
 from ..terms.term import Constraint, Term
 from .canvas import axes
 from .duals import Dual, Measure
-from .empirical import Empirical
+from .empirical import Empirical, likelihoods
 from .plot import Band, cdf_plot, density_plot, hazard_plot, qq_plot
 from .plot_duality import measure_plot, movable, prices_plot, value_plot
 from .plot_joint import contour_plot
@@ -111,12 +111,12 @@ class Display:
         dual, known = self.dual(constraint), self.problem.constraints
         bounds = inputs.vector(bounds, "bounds")
         stated = next(c for c in known if c is constraint or c.stands_for is constraint)
-        at, moved = movable(stated, self.density, dual)
+        at, slope, moved = movable(stated, self.density, dual)
 
         def value_at(bound: float) -> float:
             return self._value_under([moved(bound) if c is stated else c for c in known])
 
-        return value_plot(axes(ax), value_at, bounds, (at, self.value, float(dual)), str(stated))
+        return value_plot(axes(ax), value_at, bounds, (at, self.value, slope), str(stated))
 
     @np.errstate(all="ignore")
     def _value_under(self, constraints: list[Constraint]) -> float:
@@ -129,13 +129,19 @@ class Display:
         return Empirical.of(terms, self.density) if (terms := self._shown(data)) else None
 
     def _rows(self, data: Any) -> Any:
-        found = (getattr(term, "observations", None) for term in self._shown(data))
-        return next((each.values for each in found if each), np.empty(0))
+        found = (term.observations for term in likelihoods(self._shown(data)))
+        return np.vstack(
+            [np.empty((0, self.density.dim)), *(each.values for each in found if each)]
+        )
 
     def _shown(self, data: Any) -> list[Term]:
         if data is False or data is None:
             return []
-        return self._data_terms() if data is True else [LogLikelihood(data)]
+        if data is True:
+            return self._data_terms()
+        if self.density.dim not in (given := LogLikelihood(data)).dimensions:
+            raise ValueError(f"data must have as many columns as the density: {self.density.dim}")
+        return [given]
 
     def _require_one_dimension(self) -> None:
         if self.density.dim > 1:

@@ -74,14 +74,17 @@ class Empirical:
         return self.levels[np.searchsorted(self.points, x, "right")]
 
 
+def likelihoods(terms: list[Term]) -> list[LogLikelihood]:
+    """Those of the data to show: the terms' own, or else those of their sample moments."""
+    own = [t for t in terms if isinstance(t, LogLikelihood) and not t.truth]
+    return own or [LogLikelihood(t.sample) for t in terms if isinstance(t, SampleMoments)]
+
+
 def _pooled(terms: list[Term]) -> tuple[Array, Array, Array, float]:
     """Exact values, censored rows and windows, each above their weights; and the total weight."""
-    likelihoods = [t for t in terms if isinstance(t, LogLikelihood) and not t.truth]
-    if not likelihoods:
-        likelihoods = [LogLikelihood(t.sample) for t in terms if isinstance(t, SampleMoments)]
     exact, censored, windows = [np.empty((2, 0))], [np.empty((3, 0))], [np.empty((3, 0))]
     total = 0.0
-    for term in likelihoods:
+    for term in likelihoods(terms):
         sample, seen = term.sample, term.observations
         source = sample or seen
         assert source is not None

@@ -105,8 +105,8 @@ def _draw_weights(ax: Any, points: Array, weights: Array, total: float) -> None:
 
 def movable(
     constraint: Constraint, density: Density, dual: Any
-) -> tuple[float, Callable[[float], Constraint]]:
-    """The bound that the dual is the slope in, and the constraint with that bound elsewhere."""
+) -> tuple[float, float, Callable[[float], Constraint]]:
+    """The bound that binds harder, the slope in it, and the constraint with it elsewhere."""
     if not isinstance(constraint, Bound | CurveBound) or any(
         map(callable, (constraint.lower, constraint.upper))
     ):
@@ -124,13 +124,16 @@ def movable(
     else:
         rises = np.isfinite(upper)
 
+    if isinstance(dual, Measure) and lower != upper:  # A curve can touch both of its bounds.
+        slope = float(dual.weights[(dual.weights > 0) == rises].sum())
+
     def moved(bound: float) -> Constraint:
         ends = (bound, bound) if lower == upper else (lower, bound) if rises else (bound, upper)
         if ends[0] > ends[1]:
             raise InfeasibleError("the bounds cross")
         return subject.between(*ends)
 
-    return upper if rises else lower, moved
+    return upper if rises else lower, slope, moved
 
 
 def value_plot(

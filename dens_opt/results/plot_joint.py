@@ -31,21 +31,19 @@ def contour_plot(ax: Any, density: JointDensity, data: Array, pair: Any, style: 
         heights = np.trapezoid(heights, mesh[third])
         at_draws = interpn((x, y), heights, draws[:, list(pair)], bounds_error=False, fill_value=0)
     # A contour that holds a share of the mass is at the height that this share of draws exceeds.
-    levels, first = np.unique(np.quantile(at_draws, 1 - SHARES), return_index=True)
-    levels, first = levels[levels > 0], first[levels > 0]
+    # On a plateau no height holds just that share, so the contour passes above it and holds less.
+    levels = np.quantile(at_draws, 1 - SHARES) * (1 + 1e-6)
+    shares, first = np.unique((at_draws > levels[:, None]).mean(axis=1), return_index=True)
+    labels = {v: f"{s:.0%}" for v, s in zip(levels[first], shares, strict=True) if v > 0}
     options = {"colors": style.get("color", "C0"), "linewidths": 1.2}
     lines = ax.contour(
         x,
         y,
         heights.T,
-        levels,
+        sorted(labels),
         **options | {k: v for k, v in style.items() if k not in ("color", "label")},
     )
-    ax.clabel(
-        lines,
-        fmt={v: f"{s:.0%}" for v, s in zip(levels, SHARES[first], strict=True)},
-        fontsize="x-small",
-    )
+    ax.clabel(lines, fmt=labels, fontsize="x-small")
     size = float(np.clip(1500 / max(len(dots), 1), 2, 14))
     ax.scatter(*dots[:, list(pair)].T, size, DATA_COLOR, alpha=0.6, linewidths=0, zorder=1)
     ax.set(xlim=x[[0, -1]], ylim=y[[0, -1]])

@@ -158,6 +158,19 @@ def test_each_contour_holds_the_share_on_its_label(kind):
     assert len(dots.get_offsets()) == len(X)
 
 
+def test_a_contour_round_a_plateau_is_labelled_with_what_it_holds():
+    fit = do.maxent(do.Support([0, 0], 1), do.Probability([0.2, 0.2], [0.6, 0.6]) == 0.6)
+    assert {text.get_text() for text in fit.plot(Figure().subplots()).texts} == {"60%"}
+
+
+def test_the_dots_are_those_of_every_likelihood():
+    both = do.LogLikelihood(X[:50]) + do.LogLikelihood(X[50:])
+    fit, ax = do.Problem(do.Spline(cells=1), both).solve(), Figure().subplots()
+    assert len(fit.plot(ax).collections[-1].get_offsets()) == len(X)
+    with pytest.raises(ValueError, match="columns"):
+        fit.plot(ax, data=X[:, 0])
+
+
 def test_the_scikit_learn_estimator_takes_two_columns():
     model = DensityEstimator(QUADRANT).fit(X, sample_weight=np.arange(120) % 2 + 1)
     assert model.score_samples(X) == pytest.approx(model.density_.logpdf(X))

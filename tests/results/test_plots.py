@@ -214,6 +214,13 @@ def test_the_side_that_binds_moves_and_infeasible_bounds_are_marked(ax):
     assert line(ax, "infeasible")[0] == approx([4.5])
 
 
+def test_the_tangent_of_a_curve_that_touches_both_bounds_is_that_of_the_one_that_moves(ax):
+    band = do.Pdf().between(0.02, 0.2)
+    likely(do.Spline(cells=6), BOX, band).plot_value(band, [0.0199, 0.0201], ax)
+    (x, y), (u, v) = line(ax, "optimal value"), line(ax, "this fit")
+    assert (v[2] - v[0]) / (u[2] - u[0]) == approx((y[2] - y[0]) / (x[2] - x[0]), rel=1e-3)
+
+
 def test_a_shape_has_no_bound_to_move():
     shape = do.Decreasing()
     with pytest.raises(ValueError, match="no single number"):

@@ -111,8 +111,10 @@ class JointMeasured(JointModel, Measured):
                 gauss, lobatto = (
                     _along(each, axis).reshape(own.size - 1, -1).sum(1) for each in rules
                 )
-                errors = np.abs(gauss - lobatto)
-                own, error = _halved(own, errors > allowed, sweep), error + errors.sum()
+                errors = gauss - lobatto
+                own = _halved(own, np.abs(errors) > allowed, sweep)
+                # Along a slanting jump the slabs err either way, and add up as noise does.
+                error += abs(errors.sum()) + np.linalg.norm(errors)
                 finer.append(
                     self._widened(own, axis, edges[axis], sizes, allowed) if widens else own
                 )

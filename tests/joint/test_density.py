@@ -107,6 +107,12 @@ def test_a_power_tail_or_a_pole_has_its_true_moments(law, functional, expected):
     assert beside_a_normal(law).evaluate(functional) == pytest.approx(expected, nan_ok=True)
 
 
+def test_the_chance_that_a_sum_exceeds_a_value_has_four_digits():
+    density, truth = normal(2)
+    expected = stats.norm(truth.mean.sum(), truth.cov.sum() ** 0.5).sf(5)
+    assert density.expect(lambda x, y: x + y > 5) == pytest.approx(expected, rel=2e-4)
+
+
 def test_points_keep_their_shape_and_the_sides_are_no_trouble():
     density = fitted("coordinates").density
     assert density.pdf(np.ones((4, 5, 2))).shape == (4, 5) and np.ndim(density.pdf([1, 2])) == 0

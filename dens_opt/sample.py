@@ -8,6 +8,7 @@ import numpy as np
 
 from . import inputs
 from .arrays import Array, Interval
+from .lattice import Lattice
 from .notation import show, show_interval
 from .observations import Observations, are_counts, checked_weights, worth
 
@@ -56,6 +57,7 @@ class Sample:
 
     joint: Observations | None = None
     """The observations, if they have several columns. Only weights can go with those."""
+    _snapped: tuple[Lattice, Sample] | None = None
 
     def __init__(
         self, lower: Any, upper: Any = None, weights: Any = None, window: Any = None
@@ -122,6 +124,28 @@ class Sample:
         changed.size = self.size
         return changed
 
+    def on(self, lattice: Lattice | None) -> Sample:
+        """The same data with every end halfway between points, so that none holds mass."""
+        if lattice is None or self.is_plain:
+            return self
+        if self._snapped is None or self._snapped[0] is not lattice:
+            self._snapped = lattice, self._between(lattice)
+        return self._snapped[1]
+
+    def _between(self, lattice: Lattice) -> Sample:
+        def after(x: Array) -> Array:
+            finite = np.isfinite(x)
+            return np.where(finite, lattice.border(lattice.floor(np.where(finite, x, 0))), x)
+
+        lower, upper, a, b, weights, _ = self.rows
+        exact = lower == upper
+        _refuse(~exact & (after(lower) == after(upper)), lower, upper, "holds no point")
+        ends = (np.where(exact, end, after(end)) for end in (lower, upper))
+        # A window is closed, so it holds the point at its lower end.
+        changed = Sample(next(ends), next(ends), weights, (after(a - 2 * lattice.fuzz), after(b)))
+        changed.size = self.size
+        return changed
+
     @property
     def is_plain(self) -> bool:
         return not self.censored.lower.size and not self.windows.lower.size
@@ -130,9 +154,10 @@ class Sample:
         ends = np.append(self.censored.lower, self.censored.upper)
         return np.unique(ends[np.isfinite(ends)])
 
-    def require_within(self, interval: Interval, name: str) -> None:
+    def require_within(self, interval: Interval, name: str, lattice: Lattice | None) -> None:
         lower, upper = self.censored.lower, self.censored.upper
-        outside = np.flatnonzero((upper <= interval[0]) | (lower >= interval[1]))
+        hair = lattice.fuzz if lattice else 0  # Its first point has mass, so a row may end there.
+        outside = np.flatnonzero((upper <= interval[0] - hair) | (lower >= interval[1]))
         if outside.size:
             raise ValueError(
                 f"the data has a value between {show(lower[outside[0]])} and "

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cache, cached_property, partial
+from itertools import compress
 from math import comb
 
 import numpy as np
@@ -88,9 +89,16 @@ class FeatureSpace(Space):
         unknown: list[Function] = [piece for piece in self._others if isinstance(piece, Opaque)]
         unknown += [self.base.logpdf] if self.base else []
         found = breaks(unknown, self.measure, core) if unknown and not self.lattice else []
-        found = [b for b in found if not self._is_lost(b.place + np.array([-1e-6, 1e-6])).any()]
         near = [each.place for each in stated]
-        return sorted(stated + [each._replace(place=_snapped(each, near)) for each in found])
+        return sorted(stated + [b._replace(place=_snapped(b, near)) for b in self._inner(found)])
+
+    def _inner(self, found: list[Break]) -> list[Break]:
+        """Without those where the base underflows, begins or ends. Those of a hole in it stay."""
+        beside = np.add.outer([each.place for each in found], [-1e-6, 1e-6])
+        logs = self.offset(beside.ravel()).reshape(beside.shape)
+        alive = beside[(logs > -np.inf) & ~is_fading(logs)]
+        inside = (beside >= alive.min(initial=np.inf)) & (beside <= alive.max(initial=-np.inf))
+        return list(compress(found, (inside & ~is_fading(logs)).all(axis=1)))
 
     def first_cells(self) -> Array:
         if not self.base:
@@ -168,10 +176,12 @@ class FeatureSpace(Space):
         return values
 
     def noise(self, coefficients: Array) -> float:
+        # The base sees x, which far from zero is coarser than z.
+        blur = 4 * float(np.spacing(abs(self.units.origin))) / self.units.scale * bool(self.base)
         if not self._others:
-            return 1e-16 * float(np.abs(self.transform @ coefficients).sum())
+            return blur + 1e-16 * float(np.abs(self.transform @ coefficients).sum())
         sizes = np.abs(self._primitives(quadrature.rule(self.edges[[0, -1]])[0], 0)).max(axis=0)
-        return 1e-16 * float(sizes @ np.abs(self.transform @ coefficients))
+        return blur + 1e-16 * float(sizes @ np.abs(self.transform @ coefficients))
 
     def within(self, region: Interval) -> Interval:
         """A range that ends where a break may lie is meant to end on it."""

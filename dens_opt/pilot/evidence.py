@@ -30,7 +30,7 @@ class Evidence:
 
     @staticmethod
     def of(likelihood: LogLikelihood, support: Interval, lattice: Lattice | None) -> Evidence:
-        sample, exact = likelihood.sample, likelihood.observations
+        sample, exact = likelihood.sample and likelihood.sample.on(lattice), likelihood.observations
         size = sample.size if sample else exact.size if exact else 0
         rows, step = [np.empty((0, 3))], 0.0
         x = counts = np.empty(0)

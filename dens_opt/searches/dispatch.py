@@ -49,7 +49,7 @@ def nominal_space(basis: Basis, statement: Statement, used: Any = ()) -> Space:
 
 
 def discretized(basis: Basis, space: Space, statement: Statement) -> Discretization:
-    statement.require_within(space.support, f"the span of {basis},")
+    statement.require_within(space.support, f"the span of {basis},", space.lattice)
     return Discretization.first(space, statement)
 
 

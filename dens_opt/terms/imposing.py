@@ -45,7 +45,7 @@ def everywhere(
         and np.isinf(upper - lower)
     ):
         raise ValueError(
-            f"{owner.name} means nothing in a {space.description}, whose tails are never "
+            f"{owner.name} means nothing in the {space.description}, whose tails are never "
             "log-concave: use LogSpline() without a coordinate"
         )
     if space.lattice and order in (1, 2) and limit == 0:

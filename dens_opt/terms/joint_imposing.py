@@ -37,7 +37,7 @@ def everywhere_jointly(
     require_smoothness(owner, space, order)
     if curve.of_logarithm and order and not space.log:
         raise ValueError(
-            f"{owner.name} is not convex in a {space.description}, and in several dimensions no "
+            f"{owner.name} is not convex in the {space.description}, and in several dimensions no "
             "search is made: use LogSpline()"
         )
     any_way = axis is None and order > 0

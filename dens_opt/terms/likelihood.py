@@ -55,9 +55,9 @@ class LogLikelihood(Functional):
             return np.unique(self.truth.quantiles(QUANTILES))
         return self.sample.endpoints() if self.sample and not self.sample.is_plain else None
 
-    def require_within(self, interval: Interval, name: str) -> None:
+    def require_within(self, interval: Interval, name: str, lattice: Lattice | None) -> None:
         if self.sample:
-            self.sample.require_within(interval, name)
+            self.sample.require_within(interval, name, lattice)
         if self.truth and (outline := self.truth.outline()) is not None:
             require_inside(outline, interval, name)
         elif self.truth and (beyond := self.truth.mass_outside(interval)) > 1e-9:
@@ -83,7 +83,8 @@ class LogLikelihood(Functional):
         if not self.sample:
             return total
         total = total.total(np.array([self.sample.exact_share]))
-        for part, sign in (self.sample.censored, 1), (self.sample.windows, -1):
+        sample = self.sample.on(model.space.lattice)
+        for part, sign in (sample.censored, 1), (sample.windows, -1):
             if part.lower.size:
                 total += _log_masses(model, part.lower, part.upper, sign).total(part.weights)
         return total
@@ -91,7 +92,7 @@ class LogLikelihood(Functional):
     def by_row(self, model: Model) -> list[tuple[Array, Expression]]:
         """The parts of each row's log-likelihood, up to a constant, each with its rows."""
         assert self.sample
-        lower, upper, a, b, *_ = self.sample.rows
+        lower, upper, a, b, *_ = self.sample.on(model.space.lattice).rows
         exact, windowed = lower == upper, np.isfinite(a) | np.isfinite(b)
         z = model.higher_side(model.units.standard(lower[exact]))
         intervals = (~exact, np.maximum(lower, a), np.minimum(upper, b), 1), (windowed, a, b, -1)
@@ -116,8 +117,6 @@ def _weighted(logs: Expression, weights: Array) -> Expression:
 
 
 def _log_masses(model: Model, lower: Array, upper: Array, sign: int) -> Expression:
-    """Of intervals or, negated, of windows. Those are closed, which matters if there are atoms."""
-    if sign < 0 and (lattice := model.space.lattice):
-        lower = lower - lattice.spacing / 2
+    """Of intervals or, negated, of windows."""
     limits = model.units.standard(lower), model.units.standard(upper)
     return sign * apply(LOG, model.probabilities(*limits, relative=True))

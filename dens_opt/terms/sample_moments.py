@@ -13,6 +13,7 @@ from ..grid.model import Facts
 from ..grid.requirement import Requirement
 from ..grid.space import Space
 from ..grid.statistic import Opaque, Power
+from ..lattice import Lattice
 from ..notation import show, show_point
 from ..observations import Observations, require_inside
 from .functional import Functional
@@ -78,7 +79,7 @@ class SampleMoments(Moments):
     def outline(self) -> Array | None:
         return self.observations.values if self.sample.ndim > 1 else None
 
-    def require_within(self, interval: Interval, name: str) -> None:
+    def require_within(self, interval: Interval, name: str, lattice: Lattice | None) -> None:
         require_inside(self.observations.values, interval, name)
 
     def __repr__(self) -> str:

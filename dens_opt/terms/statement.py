@@ -38,8 +38,9 @@ class Statement(Term):
         self.objective = objective
         self.constraints = tuple(dict.fromkeys(map(_checked, listed)))
         self.dimension = dimension_of(self)
-        self.require_within(self.support(), "the support")
-        if (lattice := self.lattice()) and not (held := lattice.holds(self.data())).all():
+        lattice = self.lattice()
+        self.require_within(self.support(), "the support", lattice)
+        if lattice and not (held := lattice.holds(self.data())).all():
             raise ValueError(
                 f"the data has {show(self.data()[~held][0])}, which is not a point of the discrete "
                 "support"
@@ -127,9 +128,9 @@ class Statement(Term):
         placed = np.append(found(np.nan), self.data()[:1])
         return found(float(np.median(placed)) if placed.size else 0.0)
 
-    def require_within(self, interval: Interval, name: str) -> None:
+    def require_within(self, interval: Interval, name: str, lattice: Lattice | None) -> None:
         for term in self._terms():
-            term.require_within(interval, name)
+            term.require_within(interval, name, lattice)
         require_inside(self.data(), interval, name)
 
     def __repr__(self) -> str:

@@ -117,7 +117,7 @@ class Term(metaclass=_Frozen):
         """Values that place a basis as data would, such as the ends of censored observations."""
         return None
 
-    def require_within(self, interval: Interval, name: str) -> None:
+    def require_within(self, interval: Interval, name: str, lattice: Lattice | None) -> None:
         """Raise `ValueError` if the term has observations, other than `data`, outside."""
         return None
 
@@ -220,7 +220,7 @@ def require_smoothness(term: Term, space: Space, order: int, shape: bool = False
         raise ValueError(f"in several dimensions {term.name} needs a basis without a coordinate")
     if order > space.degree - space.spare_degrees * (not shape):
         raise ValueError(
-            f"{term.name} means nothing in a {space.description}, which is not smooth enough: "
+            f"{term.name} means nothing in the {space.description}, which is not smooth enough: "
             f"use Spline(degree={order}) or LogSpline(degree={order}), or a higher degree"
         )
 

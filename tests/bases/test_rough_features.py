@@ -80,3 +80,23 @@ def test_maxent_stays_exact_if_its_steps_have_the_shape():
 
 def test_a_step_on_the_end_of_the_support_is_no_jump():
     assert do.maxent(do.Support(0, 1), do.Probability(0, 0.4) == 0.2).density.pdf(0) == approx(0.5)
+
+
+HOLED = stats.rv_histogram(([5, 3, 0, 1], [0, 1, 2, 3, 4.0]))()
+
+
+def test_the_steps_into_and_out_of_a_hole_count_as_variation():
+    density = do.maxent(do.Mean() == HOLED.mean(), prior=HOLED).density
+    assert density.evaluate(do.TotalVariation()) == pytest.approx(6 / 9)
+
+
+@pytest.mark.parametrize("shape", [do.Decreasing(), do.Unimodal()])
+def test_a_density_that_comes_back_after_a_hole_has_two_modes(shape):
+    basis, data = do.LogLinear([lambda x: x], base=HOLED), do.LogLikelihood([0.2, 0.5, 1.4, 3.5])
+    with pytest.raises(do.InfeasibleError):
+        do.Problem(basis, data, [do.Support(0, 4), shape]).solve()
+
+
+def test_a_narrow_prior_among_timestamps_is_tilted():
+    density = do.maxent(do.Mean() == 1e9 + 1, prior=stats.norm(1e9, 2)).density
+    assert density.std() == pytest.approx(2)

@@ -117,3 +117,27 @@ def test_the_likelihood_of_a_distribution_is_an_expectation(basis):
         ind.quad(lambda x: truth.pdf(x) * found.density.logpdf(x), truth), abs=1e-7
     )
     assert -truth.entropy() - 0.01 < found.value <= -truth.entropy() + 1e-7
+
+
+@pytest.mark.parametrize("start", [1, 0.6, 1e-3])
+def test_a_window_on_a_lattice_holds_just_its_points(start):
+    counts = np.random.default_rng(0).geometric(0.3, 300).astype(float)
+    sample, whole = do.Sample(counts, window=(start, np.inf)), do.Support(0, np.inf, step=1)
+    fit = do.Problem(do.LogLinear([lambda x: x]), do.LogLikelihood(sample), [whole]).solve()
+    assert fit.density.mean() == pytest.approx(counts.mean() - 1)
+    density = do.estimate(sample, whole).density
+    assert density.pmf(1) / density.sf(0) == pytest.approx(np.mean(counts == 1), abs=0.03)
+
+
+def test_estimate_keeps_the_point_below_a_censored_tail():
+    counts = np.random.default_rng(0).poisson(3, 2000)
+    sample = do.Sample(np.minimum(counts, 3), np.where(counts > 3, np.inf, counts))
+    density = do.estimate(sample, do.Support(0, np.inf, step=1)).density
+    assert density.pmf(3) == pytest.approx(np.mean(counts == 3), abs=0.02)
+
+
+def test_a_bin_may_end_on_the_first_point():
+    counts, edges = np.array([40, 25, 15, 20]), [-1, 0, 1, 2, np.inf]
+    data, whole = do.LogLikelihood(do.Sample.binned(edges, counts)), do.Support(0, np.inf, step=1)
+    fit = do.Problem(do.LogLinear([lambda x: x]), data, [whole]).solve()
+    assert fit.density.mean() == pytest.approx(counts @ np.arange(4) / counts[:3].sum())

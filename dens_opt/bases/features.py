@@ -19,12 +19,13 @@ from ..grid.references import hidden_cells, is_fading
 from ..grid.space import NEAREST, Space
 from ..grid.statistic import UNIT, Opaque, Piece, Power, Statistic
 from ..lattice import Lattice
-from ..notation import show_interval
+from ..notation import show, show_interval
 from ..reference import Reference
 from .breaks import Break, breaks
 from .differences import differentiate
 
 CELLS = 12
+MOST_UNSEEN = 1e-4  # of the mass, between a pole and the float beside it
 DEPENDENT = 4e-15  # the share of a feature, beyond those before it, that is only rounding
 
 
@@ -170,10 +171,13 @@ class FeatureSpace(Space):
         powers = weights[: self._powers]
         powers = np.asarray(polynomial.polyder(powers, derivative)) if derivative else powers
         values = polynomial.polyval(z - self._middle, powers) + self.offset(z, derivative)
+        overflown = np.zeros(z.shape, bool)
         for weight, piece in zip(weights[self._powers :], self._others, strict=True):
             if weight:
-                values += weight * self._other(piece, z, derivative)
-        return values
+                values += weight * (part := self._other(piece, z, derivative))
+                overflown |= np.isinf(part)
+        # Far out, features overflow with opposite signs where no mass is left.
+        return np.where(overflown & np.isnan(values) & (derivative == 0), -np.inf, values)
 
     def noise(self, coefficients: Array) -> float:
         # The base sees x, which far from zero is coarser than z.
@@ -182,6 +186,20 @@ class FeatureSpace(Space):
             return blur + 1e-16 * float(np.abs(self.transform @ coefficients).sum())
         sizes = np.abs(self._primitives(quadrature.rule(self.edges[[0, -1]])[0], 0)).max(axis=0)
         return blur + 1e-16 * float(sizes @ np.abs(self.transform @ coefficients))
+
+    def require_resolved(self, coefficients: Array) -> None:
+        """Features see x, so a pole stops growing at the last float before its end."""
+        for end, inward in zip(self.support, (1, -1), strict=True):
+            if end and self.units.standard(end) in self._singular_ends:
+                gaps = abs(np.spacing(end)) * np.array([1, 1024])
+                z = self.units.standard(end + inward * gaps)
+                near, far = self.pdf(coefficients, z) * gaps / self.units.scale
+                power = max(np.log(far / near) / np.log(1024), 1e-9)
+                if near * (1 / power - 1) > MOST_UNSEEN:
+                    raise ValueError(
+                        f"the density has a pole at x = {show(end)} that is too steep for floats "
+                        "to follow: shift or mirror x so that this end of the support is 0"
+                    )
 
     def within(self, region: Interval) -> Interval:
         """A range that ends where a break may lie is meant to end on it."""

@@ -21,17 +21,18 @@ MANY, PIECES = 4000, 128  # points, for which each cell is cut into so many
 
 def reach(space: Space, coefficients: Array, edges: Array) -> Array:
     """The edges, continued into each tail for as long as the density is above zero."""
-    far = quadrature.with_tails(edges, space.domain)
-    if far is edges:
+    near = quadrature.with_tails(space.edges, space.domain)
+    if near is space.edges:
         return edges
     # A grid that is long on one side has first steps that would leap over the other tail.
-    near, step = quadrature.with_tails(space.edges, space.domain), np.ptp(edges) / 64
+    far, step = quadrature.with_tails(edges, space.domain), np.ptp(edges) / 64
     skipped = (near < edges[0]) & (near > edges[0] - step) | (near > edges[-1]) & (
         near < edges[-1] + step
     )
     far = np.union1d(far, near[skipped])
     if space.log and not (space.polynomial or space.curved):  # Only a spline's tails cannot turn.
-        far = np.union1d(far, _humps_beyond(partial(space.logpdf, coefficients), near, edges))
+        logpdf = partial(space.logpdf, coefficients)
+        far = np.union1d(far, _humps_beyond(logpdf, near, space.edges))
     alive = ~(space.logpdf(coefficients, far) < UNDERFLOW) | (far > edges[0]) & (far < edges[-1])
     places = np.append(np.flatnonzero(alive), np.searchsorted(far, edges[0]) + 1)
     return far[max(places.min() - 1, 0) : places.max() + 2]

@@ -78,6 +78,10 @@ class Space(ABC):
         """The relative rounding error of the density, where it is more than a few digits."""
         return 0.0
 
+    def require_resolved(self, coefficients: Array) -> None:
+        """Raise `ValueError` if this density has mass where floats cannot follow the functions."""
+        return None
+
     def widths(self, z: Array) -> Array:
         """The distance over which the functions change, at each z."""
         return np.diff(self.edges)[np.searchsorted(self.edges[1:-1], z, "right")]

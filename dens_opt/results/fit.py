@@ -43,7 +43,9 @@ class Fit(Display):
     _duals: tuple[Dual, ...] = field(repr=False)
 
     def __post_init__(self) -> None:
-        self.density._require_logarithms(self.problem, self.density._space.base)
+        density = self.density
+        density._require_logarithms(self.problem, density._space.base)
+        density._space.require_resolved(density._coefficients)
 
     @classmethod
     def _of(cls, problem: Statement, result: Result) -> Self:

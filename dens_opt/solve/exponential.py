@@ -112,10 +112,16 @@ class _Solver:
             state = following
         if width <= COLLAPSING:
             raise InfeasibleError("the density collapses to atoms")
+        levelled = len(self.entropies) > 2 and np.ptp(self.entropies[-2:]) < 1e-3
+        cause = (
+            "A trace of mass far out in a tail makes up the highest moment, as where the kurtosis "
+            "is over 3 and the skewness near 0"
+            if levelled
+            else "The moments lie very near the edge of what is possible"
+        )
         raise ConvergenceError(
-            "the exponential family could not be solved to full precision. The moments lie very "
-            "near the edge of what is possible: state bands with .between, fewer moments, or a "
-            "finite Support"
+            f"the exponential family could not be solved to full precision. {cause}: state a "
+            "finite Support, fewer moments, or bands with .between"
         )
 
     def _afresh(self, edges: Array) -> _State:

@@ -66,3 +66,23 @@ def test_an_infinite_slope_hides_no_variation(shape):
 )
 def test_fisher_information_has_its_closed_form(law, exact):
     assert do.maxent(prior=law).evaluate(do.FisherInformation()) == pytest.approx(exact, rel=1e-7)
+
+
+BETA = do.LogLinear([np.log, lambda x: np.log1p(-x)])
+
+
+@pytest.mark.parametrize("size", [300, 3000])
+def test_a_step_that_ends_at_infinite_mass_is_shortened(size):
+    x = stats.beta(20, 0.6).rvs(size, random_state=3)
+    fit = do.Problem(BETA, do.LogLikelihood(x), [do.Support(0, 1)]).solve()
+    best = stats.beta(*stats.beta.fit(x, floc=0, fscale=1))
+    assert fit.value == pytest.approx(best.logpdf(x).mean(), abs=1e-7)
+
+
+def test_a_pole_that_floats_cannot_follow_is_refused_and_its_mirror_image_is_fitted():
+    x = stats.beta(0.15, 20).ppf(np.linspace(0.05, 0.95, 50))
+    with pytest.raises(ValueError, match="pole at x = 1 that is too steep"):
+        do.Problem(BETA, do.LogLikelihood(1 - x), [do.Support(0, 1)]).solve()
+    fit = do.Problem(BETA, do.LogLikelihood(x), [do.Support(0, 1)]).solve()
+    best = stats.beta(*stats.beta.fit(x, floc=0, fscale=1))
+    assert fit.value == pytest.approx(best.logpdf(x).mean(), abs=1e-7)

@@ -7,6 +7,8 @@ from scipy import stats
 
 import dens_opt as do
 from dens_opt.bases.coordinates import Coordinate
+from dens_opt.grid.measured import Measured
+from dens_opt.grid.model import Grid
 from tests import independent as ind
 
 DATA = ind.quantiles(stats.gamma(3), 200)
@@ -80,3 +82,18 @@ def test_a_narrow_hump_of_a_family_far_from_the_data_counts(far):
     twins = do.LogLinear([lambda x: (x * (x - far) / far) ** 2])
     fit = do.Problem(twins, do.LogLikelihood(ind.quantiles(stats.norm(), 50))).solve()
     assert fit.density.mean() == approx(far / 2, rel=1e-6)
+
+
+def test_no_mass_is_left_where_features_overflow():
+    quartic = do.LogLinear([lambda x, k=k: np.abs(x) ** k * np.sign(x) ** k for k in (1, 2, 3, 4)])
+    fit = do.Problem(quartic, do.LogLikelihood(ind.quantiles(stats.beta(2, 3), 50))).solve()
+    assert fit.density.pdf([-1e200, 1e200]).tolist() == [0, 0]
+
+
+def test_a_far_hump_inside_a_long_cell_counts():
+    far = 5000
+    twins = do.LogLinear([lambda x: (x * (x - far) / far) ** 2])
+    density = do.Problem(twins, do.LogLikelihood(ind.quantiles(stats.norm(), 50))).solve().density
+    space = density._space
+    long = Measured(space, Grid(np.append(space.edges, 1e7)), density._coefficients)
+    assert long.mass() == approx(1)

@@ -22,6 +22,7 @@ FEASIBLE = 1e-10
 RAZOR = 2e-8  # Conditions that clash by less than this are as good as met.
 CONVERGED = 1e-11
 NOISE = 1e-8  # the most that rounding in a step's quadratic program is taken to change
+UNPROVEN = 1e-3  # the least gap of a point that no step has shown to be stationary
 MAX_PRICE = 1e9
 MAX_DAMPING = 1e14
 MEMORY = 4  # A step need only beat the worst of this many iterates, so it can cut across a bend.
@@ -88,12 +89,14 @@ class _Controls:
 def _steps(
     program: Program, start: Array, previous: Solution | None, method: Method, precision: float
 ) -> Solution:
-    here = Iterate(program, program.normalize(start, program.mass(start)))
+    here = first = Iterate(program, program.normalize(start, program.mass(start)))
     multipliers, count = _first_multipliers(here), here.rows.size
     state = Solution(Outcome.UNFINISHED, here.coefficients, multipliers[:count])
     hessian, controls = None, _Controls()
     if previous is not None and previous.hessian is not None and not program.auxiliary:
-        hessian, controls = previous.hessian, _Controls(previous.price, previous.damping)
+        hessian = previous.hessian
+        # At the highest price, one poor step towards the new points' rows would be the last.
+        controls = _Controls(min(previous.price, MAX_PRICE / 1e4), previous.damping)
         if previous.multipliers.size == count:
             multipliers[:count] = previous.multipliers
     earlier, recent = np.inf, deque([here], MEMORY if program.curved.any() else 1)
@@ -123,7 +126,7 @@ def _steps(
         if change < 1e-16 and damping > 1e6:  # Rounding has left no step to take.
             return replace(state, outcome=Outcome.FAILED)
         if giving_way and (verdict := _verdict(here, multipliers, price, progress)):
-            return replace(state, outcome=verdict)
+            return _stopped(replace(state, outcome=verdict), recent)
         # Once convergence is quadratic, this step is known to leave less than is worth another.
         quadratic = damping < 1e-4 and controls.share == 1 and earlier < np.inf
         left = change * min(30 * change / earlier, 1) if quadratic else change
@@ -144,7 +147,13 @@ def _steps(
             -CONVERGED if settled or change <= CONVERGED else gain,
         )
         if not program.resolves(there.coefficients):
-            return replace(state, beyond=there.coefficients)
+            # If a finer grid has not helped, the step ends where the mass is infinite.
+            again = here is first and previous is not None and previous.beyond is not None
+            return replace(
+                state,
+                beyond=there.coefficients,
+                damping=max(damping * 10, 0.1) if again else damping,
+            )
         # Rounding can block the last digits; what has been reached then is judged by the check.
         blocked = share < 1e-2 and change * max(damping, 1) <= NOISE and there.violation <= RAZOR
         met = there.violation <= max(precision, FEASIBLE) + proposal.shortfall
@@ -178,10 +187,12 @@ def _steps(
 
 def _verdict(here: Iterate, multipliers: Array, price: float, progress: float) -> Outcome | None:
     """On a step whose conditions give way: whether to stop."""
-    if here.clashes(multipliers):
+    # Conditions that are not convex may clash in the model, and yet be met after a few steps.
+    own, mending = multipliers[: here.rows.size], progress > 0.1 * here.violation
+    if here.clashes(multipliers) and (not mending or here.program.certifies(own, weight=0)):
         # Nothing has been shown beyond the grid. A curved row without a slope lies there, and so
         # may the mass that an exponential seems to lack.
-        rows = np.flatnonzero(here.program.curved & (multipliers[: here.rows.size] != 0))
+        rows = np.flatnonzero(here.program.curved & (own != 0))
         seen = abs(here.jacobian[rows]).sum(axis=1).all()
         seen &= not here.program.conditions[0].expression.parts or multipliers[0] > -1e-6 * price
         return Outcome.INFEASIBLE if seen else Outcome.STUCK
@@ -190,6 +201,15 @@ def _verdict(here: Iterate, multipliers: Array, price: float, progress: float) -
     # Only the logarithm of a vanishing density pulls as hard as this price.
     squeezed = here.violation < 1e-6 and np.abs(here.gradient).max() > 1e-3 * price
     return Outcome.INFEASIBLE if squeezed else Outcome.STUCK
+
+
+def _stopped(state: Solution, recent: deque[Iterate]) -> Solution:
+    """Where a density all but vanishes, rounding can leave a feasible point without a step."""
+    *earlier, here = recent
+    if state.outcome is Outcome.STUCK and here.violation <= RAZOR / 2 and here.program.nonconvex:
+        gain = abs(earlier[-1].cost - here.cost) if earlier else 0
+        return replace(state, outcome=Outcome.SOLVED, gap=max(GAP_PER_GAIN * gain, UNPROVEN))
+    return state
 
 
 def _first_multipliers(here: Iterate) -> Array:
@@ -220,12 +240,15 @@ def _reaching(
     target: float, model: LocalModel, proposal: Proposal, price: float, share: float
 ) -> Iterate | None:
     """Curved conditions can reject a good step. It is then aimed again, allowing for their bend."""
-    here, curved = model.here, model.here.program.curved
-    there, worst = Iterate(here.program, here.coefficients + share * proposal.step), np.inf
+    here, program = model.here, model.here.program
+    there, worst = Iterate(program, here.coefficients + share * proposal.step), np.inf
+    curved = program.curved.copy()
+    priced = np.flatnonzero(proposal.multipliers[: curved.size])
+    # Normalizing moves the bend of the mass into any bound on log h.
+    curved[0] = bool(program.conditions[0].expression.parts) and not curved[priced[1:]].all()
     for _ in range(CORRECTIONS):
         if not (curved.any() and target < there.merit(price) < worst):
             break
-        priced = np.flatnonzero(proposal.multipliers[: curved.size])
         if not there.cost + proposal.multipliers[priced] @ there.rows[priced] <= target:
             break  # Mending the conditions would not be enough.
         moved = (here.jacobian @ (there.coefficients - here.coefficients))[: curved.size]
@@ -233,7 +256,7 @@ def _reaching(
         if (again := model.propose(here.rows + bend / share, price, price)) is None:
             break
         there, worst = (
-            Iterate(here.program, here.coefficients + share * again.step),
+            Iterate(program, here.coefficients + share * again.step),
             there.merit(price),
         )
     return there if there.merit(price) <= target else None

@@ -18,6 +18,7 @@ from ..arrays import Array, Matrix, dense, scale_rows
 
 MAX_PASSES = 30
 SPARSE_ROW = 12  # entries
+SEEDS = 25  # rows of each kind that a solver gets at first
 SMALL = 400  # variables, up to which dense factors are cheap
 
 Step = tuple[Array, Array]
@@ -207,7 +208,7 @@ def _binding(problem: Quadratic) -> Array:
 
 def on_few_rows(method: Method, problem: Quadratic) -> Step | None:
     """Many like rows slow a solver down, so it gets those that bind, and then those it breaks."""
-    some, filled = min(2 * problem.gradient.size, SMALL), (problem.rows != 0).sum(axis=1)
+    some, filled = min(2 * problem.gradient.size, SEEDS), (problem.rows != 0).sum(axis=1)
     chosen = problem.binding | (filled <= SPARSE_ROW) & sparse.issparse(problem.rows)
     chosen[:: 1 + chosen.size // some] = True
     chosen[np.argsort(problem.limits)[:some]] = True

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import ConvergenceError, InfeasibleError
 from .discretization import Discretization
-from .newton import newton
+from .newton import MAX_PRICE, newton
 from .refine import Drafts, Result, Solver, finished, refine
 from .starts import FEW, Hints, starts
 
@@ -24,8 +24,10 @@ def solving(discretization: Discretization, solver: str | None, hints: Hints) ->
     failures: list[Exception] = []
     wanted = 0
     for start, route, local in _attempts(discretization, solver, hints):
+        work = refine(start, route, tether=local)
         try:
-            results.append((yield from refine(start, route, tether=local)))
+            # A search would take the drafts of a later, poorer start for the best there is.
+            results.append(finished(work) if results else (yield from work))
         except (ConvergenceError, InfeasibleError) as error:
             if isinstance(error, InfeasibleError) and error.proven:
                 raise
@@ -47,12 +49,15 @@ def _results_wanted(result: Result, start: Discretization) -> int:
     multipliers = problem.program.split(np.abs(result.solution.multipliers))
     bounds = (i for i in problem.program.nonconvex if i and not problem.imposed[i].points.size)
     hard = sum(multipliers[i].sum() for i in bounds) > HARD
+    # Ceilings on log h can press so hard that mass would rather be lost, which is not convex.
+    hard |= 0 not in problem.program.nonconvex and result.solution.multipliers[0] < 0
     # The least variance, say, is at a corner, and a linear basis has many.
     cornered = not (problem.space.log or problem.statement.data().size) and any(
         term is problem.objective for term in problem.nonconvex()
     )
-    if coefficients.size <= FEW and (hard or cornered):
-        return 4
+    blocked = result.solution.price >= MAX_PRICE
+    if coefficients.size <= FEW and (hard or cornered or blocked):
+        return 8 if coefficients.size <= FEW // 4 else 4
     return 1 + np.allclose(coefficients, start.guess, atol=1e-3)
 
 

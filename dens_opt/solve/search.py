@@ -17,13 +17,14 @@ from ..program.program import Outcome
 from ..terms.term import Constraint
 from . import conflict, routes
 from .discretization import Discretization
-from .newton import newton
+from .newton import MAX_PRICE, newton
 from .refine import Draft, Drafts, Result
 from .starts import Hints, Relaxations
 
 MAX_SOLVES = 500
 TIE = 1e-9  # A branch that is no better than this is not worth solving.
 ROUGH = 1e-2  # the violation and the error below which a draft says something of the result
+SETTLED = 1e-4  # a gap
 STRAINED = 1e6  # a price of violation that constraints seldom need if they can hold together
 TRAPS = 3  # after which a branch waits until no other is left
 
@@ -120,11 +121,13 @@ class _Search:
         if outcome is Outcome.STUCK or found.solution.price >= STRAINED:
             self.require_possible()
         if outcome in (Outcome.INFEASIBLE, Outcome.STUCK):
-            branch = replace(branch, traps=branch.traps + 1)
+            branch = replace(branch, traps=branch.traps + (not found.discretization.floor))
             return branch if branch.traps < TRAPS else replace(branch, loss=np.inf, proven=False)
         if not (found.check.violation < ROUGH and found.check.error < ROUGH):
             return branch
-        if outcome is Outcome.SOLVED:
+        # While a cell empties, the value has settled many rounds before the coefficients do.
+        settled = outcome is Outcome.SOLVED or found.solution.gap < SETTLED
+        if settled and found.solution.price < MAX_PRICE:
             branch = replace(branch, loss=-found.ceiling, proven=found.is_certified)
         return replace(branch, latest=found)
 

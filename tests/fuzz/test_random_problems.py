@@ -14,7 +14,10 @@ SUBTLE = {
     200260: "a sixth moment in small units",
     202272: "a function that only rounding puts on a discrete point",
     203839: "a ceiling that takes the whole price of the mass",
+    300029: "steps that normalizing lifts through a ceiling",
+    300689: "a small variance that the basis's own starts all meet in the same poor place",
     301843: "a dip between sparse points beyond the core of an exponential family",
+    304372: "a ceiling at one point, which the mass can pass on either side",
 }
 
 

@@ -63,10 +63,19 @@ class Gauge:
             edges = np.unique(edges[np.isfinite(edges)])
             self.edges, masses, self.doubt = self._adapt(lambda t: self.pdf(t), edges)
         else:
-            self.edges, masses = frame.points, self.pdf(frame.points)
+            self.edges, self._counts = self._summed_points()
+            masses = self.pdf(self.edges) * self._counts
         self._below = np.append(0, masses.cumsum())
         self._above = np.append(masses[::-1].cumsum()[::-1], 0)
         self.mass = self._below[-1]
+
+    def _summed_points(self):
+        """And how many each stands for: beyond the frame's, ever fewer stand for ever more."""
+        points, step = self.frame.points, self.frame.points[1]
+        if self.frame.finite or not self.pdf(points[-1:])[0] > 1e-100:
+            return points, np.ones(points.size)
+        index = np.union1d(np.arange(points.size), np.geomspace(points.size, 1e10, 50_000).round())
+        return index * step, np.gradient(index)
 
     def logpdf(self, t):
         return self.logpdf_of_x(self.frame.x(t))
@@ -111,7 +120,7 @@ class Gauge:
     def integral(self, f, breaks=()):
         """∫ f(t) dt over the whole line, or the sum over a discrete support."""
         if self.frame.discrete:
-            return f(self.frame.points).sum()
+            return f(self.edges) @ self._counts
         return self._adapt(f, np.union1d(self.edges, breaks))[1].sum()
 
     def expect(self, g, breaks=()):

@@ -357,3 +357,22 @@ def test_a_steep_pole_at_an_end_is_followed(law, seed):
     fit = do.estimate(x, do.Support(*law.support()))
     assert stats.kstest(x, fit.density.cdf).pvalue > 0.1
     assert do.distance(fit, law, "hellinger") < 0.1
+
+
+@cases("support, spread", [(COUNTS, 0), (HALF, 1)])
+def test_a_mean_above_the_samples_is_met_by_the_bulk(support, spread):
+    rng = np.random.default_rng(0)
+    x = rng.poisson(8, 200) + spread * rng.random(200)
+    known = do.Mean() == x.mean() + 0.9
+    fit = do.estimate(x, support, known)
+    assert fit.density.median() > np.median(x) - spread / 2
+    assert fit.density.std() == approx(x.std(), rel=0.2)
+    # That of a normal location, at four and a half standard errors.
+    assert fit.disagreement(known) == approx(200 * 0.9**2 / (2 * x.var()), rel=0.25)
+
+
+def test_no_replicate_meets_a_known_mean_with_far_mass():
+    x = np.random.default_rng(0).poisson(8, 60)
+    fit = do.estimate(x, COUNTS, do.Mean() == x.mean() - 0.01)
+    error = fit.bootstrap(20, rng=0).standard_error(do.Variance())
+    assert error == approx(x.var() * np.sqrt(2 / 60), rel=0.5)

@@ -17,7 +17,7 @@ from ..pilot.joint import Smoothing
 from ..searches.dispatch import best_result, discretized, nominal_space
 from ..searches.pilot import Pilot
 from ..solve.search import search
-from ..terms.functional import Sum
+from ..terms.functional import Functional, Sum, weight_in
 from ..terms.likelihood import LogLikelihood
 from ..terms.statement import Statement
 from .estimator import Estimator, Solved
@@ -30,11 +30,19 @@ UNSEEN, UNSEEN_AT = 0.5, np.array([1 / 6, 1 / 2, 5 / 6])
 MAX_PROBES = 800
 
 
+def stand_in_of(objective: Functional) -> LogLikelihood:
+    """The likelihood of the pilot, in the objective of an `estimate`'s last step."""
+    return next(term for term in objective.walk() if isinstance(term, LogLikelihood))
+
+
 class ThroughPilot(Weighted):
     """The data of an `estimate`, which reach its last step as the weights of some nodes."""
 
-    def __init__(self, weights: Array, counts: Array, size: float, stand_in: LogLikelihood) -> None:
+    def __init__(self, weights: Array, counts: Array, size: float, objective: Functional) -> None:
         super().__init__(weights, counts, size)
+        stand_in = stand_in_of(objective)
+        # The rest of the objective keeps the pilot as it was, so the nodes move for both.
+        self._power = 1 / weight_in(objective, stand_in)
         assert stand_in.observations
         self.stand_in, self.nodes, self.users = stand_in, stand_in.observations, [stand_in]
 
@@ -43,7 +51,7 @@ class ThroughPilot(Weighted):
         """For each state, the change in the pilot's density at each node."""
 
     def _weights(self, states: Array) -> Array:
-        weights = self.nodes.weights * np.clip(self._ratios(states), 1e-6, 1e6)
+        weights = self.nodes.weights * np.clip(self._ratios(states) ** self._power, 1e-6, 1e6)
         return weights / weights.sum(axis=1, keepdims=True)
 
     def terms(self, states: Array) -> list[Changes]:
@@ -71,7 +79,7 @@ class ThroughPilot(Weighted):
 
 
 class Piloted(ThroughPilot):
-    def __init__(self, pilot: Pilot, likelihood: LogLikelihood, stand_in: LogLikelihood) -> None:
+    def __init__(self, pilot: Pilot, likelihood: LogLikelihood, objective: Functional) -> None:
         self.pilot = pilot
         sample, exact = likelihood.sample, likelihood.observations
         self._rows: Exact | Censored | None = None
@@ -82,7 +90,7 @@ class Piloted(ThroughPilot):
             self._rows = Exact(exact, [likelihood])
         counts = pilot.average.counts[pilot.average.counts > 0]
         weights, counts = (self._rows.state, self._rows.counts) if self._rows else (counts, counts)
-        super().__init__(weights, counts, pilot.size, stand_in)
+        super().__init__(weights, counts, pilot.size, objective)
 
     @property
     def is_differentiable(self) -> bool:
@@ -120,8 +128,8 @@ class Piloted(ThroughPilot):
 
 
 class JointlyPiloted(ThroughPilot):
-    def __init__(self, pilot: Smoothing, stand_in: LogLikelihood) -> None:
-        super().__init__(pilot.counts, pilot.counts, pilot.size, stand_in)
+    def __init__(self, pilot: Smoothing, objective: Functional) -> None:
+        super().__init__(pilot.counts, pilot.counts, pilot.size, objective)
         self.pilot = pilot
 
     @cached_property
@@ -147,18 +155,17 @@ class Automatic(Estimator):
     """Each replicate weighs the pilot's coordinates and smoothness anew, and projects it."""
 
     def __init__(
-        self, source: Callable[[LogLikelihood], Source], statement: Statement, density: Density
+        self, source: Callable[[Functional], Source], statement: Statement, density: Density
     ) -> None:
-        """`source` makes the data's source from the likelihood that stands in for them."""
+        """`source` makes the data's source from the objective, which has their stand-in."""
         super().__init__(statement, density)
         self.source = source
 
     @cached_property
     def sources(self) -> list[Source]:
-        stand_in = self.statement.objective
-        assert isinstance(stand_in, LogLikelihood)
-        others = sources_of(self.statement.filled({stand_in: Sum(())}), self.base.grid)
-        return [self.source(stand_in), *others]
+        objective = self.statement.objective
+        rest = self.statement.filled({stand_in_of(objective): Sum(())})
+        return [self.source(objective), *sources_of(rest, self.base.grid)]
 
 
 class KnotsAtData(Estimator):

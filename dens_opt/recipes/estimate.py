@@ -11,8 +11,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..bases.spline import LogSpline
-from ..errors import ConvergenceError, InfeasibleError, UnboundedError
-from ..inference.automatic import Automatic, JointlyPiloted, Piloted
+from ..errors import FAILURES, ConvergenceError, InfeasibleError, UnboundedError
+from ..inference.automatic import Automatic, JointlyPiloted, Piloted, stand_in_of
 from ..inference.estimator import Estimator
 from ..lattice import Lattice
 from ..notation import show
@@ -23,14 +23,17 @@ from ..results.summary import Heading, Table
 from ..searches.dispatch import mirrored
 from ..searches.pilot import Pilot
 from ..searches.smoothing import open_terms_of
+from ..terms.entropy import Entropy
 from ..terms.likelihood import LogLikelihood
-from ..terms.moments import Mean
+from ..terms.moments import Expectation, Mean, Moment, StopLoss, Variance
+from ..terms.quantiles import TailMean
 from ..terms.statement import Statement
 from ..terms.support import Support
 from ..terms.term import Constraint, Term
 from .joint import joint_estimate
 from .maxent import maxent
 
+TAIL_BORNE = Expectation, Moment, Variance, StopLoss, TailMean
 VERDICTS = ((2.0, "none"), (5.0, "some"), (np.inf, "strong"))  # up to so many nats
 
 
@@ -49,22 +52,25 @@ class Estimate(Fit):
         """
         self.dual(constraint)
         basis, objective = self.problem.basis, self.problem.objective
+        objective = stand_in_of(objective) if self._pilot else objective
         ground = self.problem.supports()
         free, bound = (
-            Problem(basis, objective, ground + more).solve() for more in ([], [constraint])
+            _nearest(Problem(basis, objective, ground + more)).evaluate(objective)
+            for more in ([], [constraint])
         )
-        size = self._pilot.size if self._pilot else 1
-        return max(size * (free.value - bound.value), 0.0)
+        return max((self._pilot.size if self._pilot else 1) * (free - bound), 0.0)
 
     @cached_property
     def _estimator(self) -> Estimator:
         if not (pilot := self._pilot):
             raise ValueError("the data have one value, which shows no spread")
-        objective = self.problem.objective
         if isinstance(pilot, Smoothing):
             return Automatic(partial(JointlyPiloted, pilot), self.problem, self.density)
-        stand_in = objective if pilot.lattice else LogLikelihood(pilot.x, pilot.weights)
-        statement = Statement(stand_in, self.problem.constraints)
+        objective = _both_ways(self.problem).objective  # Any replicate may need that.
+        if not pilot.lattice:
+            nodes = LogLikelihood(pilot.x, pilot.weights)
+            objective = objective.filled({stand_in_of(objective): nodes})
+        statement = Statement(objective, self.problem.constraints)
         return Automatic(partial(Piloted, pilot, self._likelihood), statement, self.density)
 
     def _tables(self) -> list[Table]:
@@ -130,7 +136,7 @@ def _projected(pilot: Pilot, statement: Statement) -> Fit:
         _symmetric(pilot.basis, statement), LogLikelihood(smooth.density), constraints
     )
     if problem.beyond_support():
-        return problem.solve()
+        return _nearest(problem)
     # With nothing more to satisfy, the pilot is its own projection.
     return replace(smooth, problem=problem, _duals=smooth._duals * len(constraints))
 
@@ -143,7 +149,26 @@ def _on_lattice(pilot: Pilot, statement: Statement, lattice: Lattice) -> Fit:
     masses = np.diff(np.interp(lattice.border(index), *pilot.average.table))
     kept = masses > 1e-6 * masses.max()
     likelihood = LogLikelihood(lattice.point(index[1:][kept]), masses[kept])
-    return Problem(LogSpline(), likelihood, statement.constraints).solve()
+    return _nearest(Problem(LogSpline(), likelihood, statement.constraints))
+
+
+def _nearest(problem: Problem) -> Fit:
+    """A likelihood lets a trace of far mass make up a moment, and is then not proven optimal."""
+    fit = problem.solve()
+    with suppress(*FAILURES):
+        if fit.status != "optimal" and (guarded := _both_ways(problem)) is not problem:
+            return guarded.solve()
+    return fit
+
+
+def _both_ways(problem: Problem) -> Problem:
+    """The divergence in the other direction charges for far mass. Near the pilot the two agree."""
+    terms = (term for constraint in problem.constraints for term in constraint.walk())
+    likelihood, borne = problem.objective, any(isinstance(term, TAIL_BORNE) for term in terms)
+    if not (borne and problem.dimension == 1 and isinstance(likelihood, LogLikelihood)):
+        return problem
+    pilot = Problem(problem.basis, likelihood, problem.supports()).solve().density
+    return Problem(problem.basis, (likelihood + Entropy(pilot)) / 2, problem.constraints)
 
 
 def _symmetric(basis: LogSpline, statement: Statement) -> LogSpline:

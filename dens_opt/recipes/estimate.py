@@ -30,7 +30,7 @@ from ..terms.quantiles import TailMean
 from ..terms.statement import Statement
 from ..terms.support import Support
 from ..terms.term import Constraint, Term
-from .joint import joint_estimate
+from .joint import joint_projection
 from .maxent import maxent
 
 TAIL_BORNE = Expectation, Moment, Variance, StopLoss, TailMean
@@ -64,9 +64,10 @@ class Estimate(Fit):
     def _estimator(self) -> Estimator:
         if not (pilot := self._pilot):
             raise ValueError("the data have one value, which shows no spread")
+        problem = _both_ways(self.problem)  # Any replicate may need that.
         if isinstance(pilot, Smoothing):
-            return Automatic(partial(JointlyPiloted, pilot), self.problem, self.density)
-        objective = _both_ways(self.problem).objective  # Any replicate may need that.
+            return Automatic(partial(JointlyPiloted, pilot), problem, self.density)
+        objective = problem.objective
         if not pilot.lattice:
             nodes = LogLikelihood(pilot.x, pilot.weights)
             objective = objective.filled({stand_in_of(objective): nodes})
@@ -113,8 +114,10 @@ def estimate(data: Any, *constraints: Constraint) -> Estimate:
         raise TypeError("estimate takes observations or a Sample, not a distribution")
     statement = Statement(likelihood, constraints)
     if statement.dimension > 1:
-        fit, smoothing = joint_estimate(likelihood, statement)
-        return Estimate._extending(fit, _joint_choices(smoothing), likelihood, smoothing)
+        problem, smoothing = joint_projection(likelihood, statement)
+        return Estimate._extending(
+            _nearest(problem), _joint_choices(smoothing), likelihood, smoothing
+        )
     exact, ends = statement.data(), np.array(statement.support())
     seen = np.union1d(np.append(exact[:1], exact[-1:]), statement.outline())
     lattice = statement.lattice()
@@ -165,7 +168,7 @@ def _both_ways(problem: Problem) -> Problem:
     """The divergence in the other direction charges for far mass. Near the pilot the two agree."""
     terms = (term for constraint in problem.constraints for term in constraint.walk())
     likelihood, borne = problem.objective, any(isinstance(term, TAIL_BORNE) for term in terms)
-    if not (borne and problem.dimension == 1 and isinstance(likelihood, LogLikelihood)):
+    if not (borne and isinstance(likelihood, LogLikelihood)):
         return problem
     pilot = Problem(problem.basis, likelihood, problem.supports()).solve().density
     return Problem(problem.basis, (likelihood + Entropy(pilot)) / 2, problem.constraints)

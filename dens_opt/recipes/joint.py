@@ -49,7 +49,7 @@ class Placed(Basis):
         return self.placed.description
 
 
-def joint_estimate(likelihood: LogLikelihood, statement: Statement) -> tuple[Fit, Smoothing]:
+def joint_projection(likelihood: LogLikelihood, statement: Statement) -> tuple[Problem, Smoothing]:
     assert likelihood.observations
     plain = any(term.differentiates for term in statement.walk())
     pilot = joint_pilot(likelihood.observations, joint_setting_of(statement), plain)
@@ -65,7 +65,7 @@ def joint_estimate(likelihood: LogLikelihood, statement: Statement) -> tuple[Fit
         # Or a moment would be met by a speck of mass far out along a power tail.
         own, limits = space.restrictions @ space.start, space.restriction_limits
         space.restriction_limits = np.where(limits == 0, KEPT_BEND * own, limits)
-    return Problem(Placed(space), stand_in, statement.constraints).solve(), pilot
+    return Problem(Placed(space), stand_in, statement.constraints), pilot
 
 
 def _allowed(space: Any, coefficients: Array) -> Array:

@@ -7,6 +7,7 @@ objective's. What that still misses between the components tried is added to the
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -62,7 +63,7 @@ class Columns:
         bounds: Sequence[MomentBound],
         mode: float | None,
         far: float = FAR,
-        wide: bool = False,
+        coarse: float = 1.0,
     ) -> None:
         self.region, self.mode, self.far = region, mode, far
         self.statistics = [objective, *(bound.statistic for bound in bounds)]
@@ -77,6 +78,7 @@ class Columns:
             region.scale / far, np.spacing(np.abs(np.where(np.isinf(ends), 0, ends)))
         )
         self.inner = ends + inset * [1, -1] * bool(self.opaque and not region.lattice)
+        self.at_ends = self._at_ends()
         sample = self._raw(np.linspace(*region.core, 41)[1:-1])
         self.levels = np.median(sample, axis=1)
         self.spreads = np.abs(sample - self.levels[:, None]).mean(axis=1)
@@ -86,18 +88,37 @@ class Columns:
         )
         self.spreads[self.spreads == 0] = 1
         limits = np.reshape([(bound.lower, bound.upper) for bound in bounds], (-1, 2))
+        # A steep function is huge on most of the core, and its bound must not drown in that.
+        room = np.minimum(
+            limits[:, 1] - sample[1:].min(axis=1), sample[1:].max(axis=1) - limits[:, 0]
+        )
+        steep = np.flatnonzero((room > 0) & (1e4 * room < self.spreads[1:]))
+        self.levels[1 + steep] = self.levels[1 + steep].clip(*limits[steep].T)
+        self.spreads[1 + steep] = 1e4 * room[steep]
         # A bound far from all the values on the core must still be a number that HiGHS takes.
         away = np.abs(self.levels[1:].clip(*limits.T) - self.levels[1:])
         self.spreads[1:] = np.maximum(self.spreads[1:], away / 1e9)
         self.limits = (limits - self.levels[1:, None]) / self.spreads[1:, None]
         self.edges = self._edges()
-        if wide:  # Coarser, but no value of the objective dwarfs the mass.
-            self.spreads[0] = max(self.spreads[0], np.abs(self._raw(self.edges)[0]).max() / 1e4)
+        self.spreads[0] *= coarse
         self.families = [f for f in region.families(mode) if self._cells(f).size]
 
     def _raw(self, x: Array) -> Array:
         inside = x.clip(*self.inner)
-        return np.array([g(self._snapped(inside, g)) for g in self.statistics]).clip(-1e200, 1e200)
+        values = np.array([g(self._snapped(inside, g)) for g in self.statistics])
+        for end, own in self.at_ends.items():
+            values[:, x == end] = own[:, None]
+        return values.clip(-1e200, 1e200)
+
+    def _at_ends(self) -> dict[float, Array]:
+        """An atom may lie on an end itself, if every function has a value there."""
+        found = {}
+        for end in np.setdiff1d(self.region.support, self.inner).tolist():
+            with suppress(ArithmeticError, ValueError):
+                values = np.concatenate([g(np.array([end])) for g in self.statistics])
+                if np.isfinite(values).all():
+                    found[end] = values
+        return found
 
     def _snapped(self, x: Array, g: Statistic) -> Array:
         """A discrete point that only rounding moves off a step of g is on it."""
@@ -108,6 +129,17 @@ class Columns:
 
     def _functions(self, x: Array) -> Array:
         return (self._raw(x) - self.levels[:, None]) / self.spreads[:, None]
+
+    def falls_outward(self) -> bool:
+        """Whether the objective gains nothing at any infinite end, and so is bounded above."""
+        return bool(
+            (self._functions(self.edges[[0, -1]])[0, np.isinf(self.region.support)] <= 0).all()
+        )
+
+    def coarser(self) -> Array:
+        """Factors for the objective's unit, up to one at which no value dwarfs the mass."""
+        last = max(np.abs(self._functions(self.edges)[0]).max() / 1e4, 1)
+        return np.geomspace(1, last, int(np.log10(last) / 5) + 2)[1:]
 
     def _edges(self) -> Array:
         edges = self.region.grid(40, self.far, 2)
@@ -306,18 +338,40 @@ def rough_supremum(
 def supremum(
     region: Region, objective: Statistic, bounds: Sequence[MomentBound], mode: float | None
 ) -> Extreme:
+    """A user's function may reach its bound only very far out, or very near an end."""
+    found = _within(FAR, region, objective, bounds, mode)
+    opaque = any(isinstance(p, Opaque) for bound in bounds for _, p in bound.statistic.terms)
+    if found.feasible or not opaque:
+        return found
+    for far in (FAR**2, FAR**4):
+        with suppress(ConvergenceError):
+            if (further := _within(far, region, objective, bounds, mode)).feasible:
+                return further
+    return found
+
+
+def _within(
+    far: float,
+    region: Region,
+    objective: Statistic,
+    bounds: Sequence[MomentBound],
+    mode: float | None,
+) -> Extreme:
     """No cut-off decides it: a value that leans on the furthest components is solved for again."""
-    columns = partial(Columns, region, objective, bounds, mode)
+    columns = partial(Columns, region, objective, bounds, mode, far=far)
     first = columns()
     found = first.solve()
-    if found.value == np.inf and np.isfinite(region.support).all():
-        columns = partial(columns, wide=True)
-        first = columns()
-        found = first.solve()
+    if found.value == np.inf and first.falls_outward():
+        # The objective dwarfs what holds it back. Too coarse a unit would lose it instead.
+        for coarse in first.coarser():
+            columns = partial(columns, coarse=coarse)
+            first = columns()
+            if (found := first.solve()).value < np.inf:
+                break
     price = PRICE
     if objective.terms and not (found.feasible and found.value < np.inf):
         # Where missing a bound pays, the result says nothing of whether it can be met.
-        if not (anything := Columns(region, Statistic(), bounds, mode).solve()).feasible:
+        if not (anything := Columns(region, Statistic(), bounds, mode, far).solve()).feasible:
             return replace(anything, value=-np.inf)
         while not found.feasible and price < 1e15:
             found = first.solve(price=(price := 1e4 * price))
@@ -330,13 +384,21 @@ def supremum(
         return replace(freed, distribution=found.distribution if kept else None)
     if not (found.remote or first.opaque):
         return found
-    further = columns(FAR**2).solve(price=price).value
-    if further > found.value + 1e-3 * (first.spreads[0] + abs(found.value - first.levels[0])):
-        return Extreme(np.inf)
+    further = columns(far=far**2).solve(price=price).value
+    size = first.spreads[0] + abs(found.value - first.levels[0])
+    step = (further - found.value) / size
+    # Little mass on a logarithm gains little, but towards a finite limit the steps would shrink.
+    if step > 1e-3 or (
+        step > 1e-8
+        and 0.1 < (found.value - columns(far=far**0.5).solve(price=price).value) / size / step < 2
+    ):
+        # It may only be slow to reach a limit, as E √X is, which the function's own range shows.
+        free = supremum(region, objective, [], mode) if bounds else Extreme(np.inf)
+        return replace(free, distribution=None)
     found = replace(found, value=max(found.value, further))
     if not found.remote:
         return found
-    near = columns(1e3).solve()
+    near = columns(far=1e3).solve()
     attained = (
         near.feasible and not near.remote and near.value >= found.value - 1e-7 * first.spreads[0]
     )

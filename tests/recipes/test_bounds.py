@@ -226,3 +226,24 @@ def test_an_atom_far_along_an_infinite_lattice_is_found(step, mean):
     known = do.Support(0, INF, step=step), do.Mean() == mean
     assert 0 <= do.bounds(do.Variance(), *known).lower < 1e-7 * mean**2
     assert 1 <= do.bounds(do.Expectation(np.sqrt), *known).upper / np.sqrt(mean) < 1 + 1e-6
+
+
+AWKWARD = {
+    "wide support": (do.Moment(3), [do.Support(-1e6, 1e6), *STANDARD], -1e6, 1e6),
+    "wide half line": (do.Moment(3), [do.Support(-1e6, INF), *STANDARD], -1e6, INF),
+    "steep power": (do.Mean(), [do.Moment(20) <= 1], -1, 1),
+    "steep function": (do.Mean(), [HALF, do.Expectation(np.exp) <= 1e10], 0, np.log(1e10)),
+    "jump at an end": (do.Expectation(lambda x: x > 0), [UNIT, TENTH], 0.1, 1),
+    "cusp at an end": (do.Expectation(lambda x: x**0.2), [UNIT, TENTH], 0.1, 0.1**0.2),
+    "slow limit": (do.Expectation(lambda x: x**0.9), [HALF, do.Mean() == 1], 0, 1),
+    "rare logarithm": (do.Expectation(np.log1p), [HALF, do.Probability(1, INF) <= 1e-5], 0, INF),
+    "rare pole": (do.Expectation(np.log), [UNIT, do.Probability(0, 0.1) <= 1e-5], -INF, 0),
+    "mass very near an end": (do.Mean(), [UNIT, do.Expectation(np.log) == -25], 0, 1),
+    "mass very far out": (do.Mean(), [do.Expectation(np.abs) >= 1e14], -INF, INF),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_functions_of_awkward_size_have_sharp_bounds(name):
+    functional, constraints, lower, upper = AWKWARD[name]
+    assert tuple(do.bounds(functional, *constraints)) == approx((lower, upper), rel=1e-6, abs=1e-7)

@@ -182,7 +182,8 @@ class Columns:
             return Extreme(-np.inf, 1.0)
         ends = [self._first(family) for family in self.families]
         price = price if self.statistics[0].terms else 1.0
-        for _ in range(MAX_ROUNDS):
+        duals = []
+        for left in reversed(range(MAX_ROUNDS)):
             matrix = np.hstack(
                 [self._columns(*each) for each in zip(self.families, ends, strict=True)]
             )
@@ -190,6 +191,10 @@ class Columns:
             if isinstance(solved, Extreme):
                 return solved
             weights, prices, value, shortfall = solved
+            duals.append(np.append(value, prices))
+            if not left:  # Prices that are not unique circle round the valid ones.
+                mean = np.mean(duals[MAX_ROUNDS // 2 :], axis=0)
+                value, prices = mean[0], mean[1:]
             better = (
                 [self._better(f, prices) for f in self.families]
                 if exact and not self._shaped_lattice
@@ -207,6 +212,7 @@ class Columns:
         outward = (missed + TOLERANCE * (1e-3 if self.region.lattice else 0.2)) * max(
             weights.sum(), 1
         )
+        outward += 10 * np.spacing(np.abs(prices).sum())  # Huge prices cancel in the value.
         return self._extreme(
             ends, weights * matrix[0], weights, prices, value + outward, shortfall, outward
         )

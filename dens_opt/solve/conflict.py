@@ -186,10 +186,11 @@ def _reaches(conflict: Constraints, optimum: Optimum) -> list[str]:
                     sign * optimum(sign * bound.functional, rest) if np.isfinite(wanted) else np.nan
                 )
                 if sign * reach < sign * wanted:
+                    reach *= abs(reach) > 1e-6 * abs(wanted)  # What is left is the outward margin.
                     digits = int(np.clip(3 + np.log10(abs(wanted / (wanted - reach)) + 1), 5, 15))
                     lines.append(
                         f"{bound.functional} {'can' if sign > 0 else 'must'} {word} "
-                        f"{show(reach, digits)}, so its bound "
+                        f"{show(reach + 0.0, digits)}, so its bound "
                         f"{show(wanted)} must move by {abs(wanted - reach):.3g}."
                     )
     return lines

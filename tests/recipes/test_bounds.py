@@ -247,3 +247,17 @@ AWKWARD = {
 def test_functions_of_awkward_size_have_sharp_bounds(name):
     functional, constraints, lower, upper = AWKWARD[name]
     assert tuple(do.bounds(functional, *constraints)) == approx((lower, upper), rel=1e-6, abs=1e-7)
+
+
+def test_a_huge_price_does_not_round_a_bound_inward():
+    assert 1 <= do.bounds(do.Mean(), HALF, do.Probability(1, INF) == 0).upper < 1 + 1e-5
+
+
+def test_prices_that_are_not_unique_settle():
+    halves = do.Probability(0, 1) == 0.5, do.Probability(10, 11) == 0.5
+    assert do.bounds(do.Variance(), *halves).lower == approx(4.5**2, rel=1e-5)
+
+
+def test_a_reach_of_zero_is_told_as_zero():
+    with pytest.raises(do.InfeasibleError, match="must be at least 0, so"):
+        do.bounds(do.Mean(), HALF, do.Mean() == -1)

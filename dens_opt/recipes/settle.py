@@ -4,17 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Interval
 from ..bases.basis import Basis, Setting
 from ..bases.spline import LogSpline, Spline
 from ..densities.density import Density
 from ..errors import FAILURES, ConvergenceError, UnboundedError
 from ..problem import Problem
+from ..reference import Reference
 from ..results.fit import Fit
 from ..searches.dispatch import best_result, mirrored
 from ..searches.failure import explained
 from ..solve import conflict
 from ..terms.curves import CurveBound, Value
+from ..terms.entropy import Entropy
 from ..terms.moment_problem import moment_bounds
 from ..terms.shapes import Unimodal
 from ..terms.smoothness import FisherInformation, Roughness
@@ -23,6 +25,7 @@ from ..terms.term import Regional
 
 CELLS = (16, 32, 64, 128)
 SETTLED = 1e-6
+MAX_JUMPS = 64  # of a prior; each takes four knots
 
 
 def settle(statement: Statement, pilot: Density | None) -> Fit:
@@ -84,7 +87,7 @@ def _basis(statement: Statement, pilot: Density | None, cells: int) -> Basis:
         knots = np.interp(np.linspace(0, 2, cells + 1), pilot.cdf(x) + np.linspace(0, 1, x.size), x)
     knots = knots[1:-1]
     if not any(isinstance(term, FisherInformation | Roughness) for term in statement.walk()):
-        knots = _with_breaks(knots, statement, (upper - lower) / cells)
+        knots = _with_breaks(knots, statement, (lower, upper), (upper - lower) / cells)
     if (center := statement.facts().center) is not None:
         radius = min(max(center - lower, upper - center), support[1] - center)
         lower, upper = center - radius, center + radius
@@ -92,14 +95,33 @@ def _basis(statement: Statement, pilot: Density | None, cells: int) -> Basis:
     return kind(knots=knots, span=(lower, upper))
 
 
-def _with_breaks(knots: Array, statement: Statement, width: float) -> Array:
-    """The answer may jump or bend where a constraint does, or at a mode: short cells let it."""
+def _with_breaks(knots: Array, statement: Statement, span: Interval, width: float) -> Array:
+    """Short cells let the answer jump or bend at a mode, or where a constraint or prior does."""
     places = [x for _, m in moment_bounds(statement, lambda _: np.nan) for x in m.statistic.breaks]
     for term in statement.walk():
         limited = term.curve if isinstance(term, CurveBound) else term
         places += limited.region if isinstance(limited, Regional) else []
         places += term.landmarks(statement.facts()) if isinstance(term, Unimodal | Value) else []
+    if isinstance(statement.objective, Entropy) and statement.objective.prior:
+        places += _jumps(statement.objective.prior, span).tolist()
     breaks = np.unique([x for x in places if np.isfinite(x)])
     short = (breaks[:, None] + width * 1e-3 * np.array([-1.5, -0.5, 0.5, 1.5])).ravel()
     clear = (np.abs(knots[:, None] - breaks) > width / 20).all(axis=1)
     return np.append(knots[clear], short)
+
+
+def _jumps(prior: Reference, span: Interval) -> Array:
+    """The greatest jumps, as a histogram has: the steps that halving an interval leaves whole."""
+    x = np.linspace(*span, 4003)[1:-1]
+    left, right = x[:-1], x[1:]
+    low, high = prior.pdf(left), prior.pdf(right)
+    before = np.abs(high - low)
+    for _ in range(20):
+        value = prior.pdf(middle := (left + right) / 2)
+        first = np.abs(value - low) > np.abs(high - value)
+        left, low = np.where(first, [left, low], [middle, value])
+        right, high = np.where(first, [middle, value], [right, high])
+    steps = np.abs(high - low)
+    steps[~((steps > before / 2) & (steps > 1e-4 * np.maximum(low, high)))] = 0
+    greatest = np.argsort(-steps)[:MAX_JUMPS]
+    return right[greatest[steps[greatest] > 0]]

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.special import rel_entr, softmax
 
 from ..arrays import Array
 from ..bases.basis import Setting
@@ -31,6 +32,7 @@ MAX_CELLS = 4000
 TOLERANCE = 1e-9
 RUNAWAY = 1e4  # coefficients of orthonormal features
 FAR = 1e12  # cores
+REMOTE = 1e4  # a divergence from the prior
 COLLAPSING, COLLAPSED = -7.0, -20.0  # log widths, in standard units, on the way to a point mass
 
 
@@ -110,8 +112,14 @@ class _Solver:
             if following is None:
                 break
             state = following
-        if width <= COLLAPSING:
+        # A prior is itself narrow in standard units, if the bounds lie far from it.
+        if width <= COLLAPSING + min(self._prior_width(), 0):
             raise InfeasibleError("the density collapses to atoms")
+        if self.prior and dual.gain @ solution.coefficients > REMOTE:
+            raise ConvergenceError(
+                "the exponential family could not be solved. The bounds lie too far from the "
+                "prior, for its width: give a prior that is wider, or nearer to them"
+            )
         levelled = len(self.entropies) > 2 and np.ptp(self.entropies[-2:]) < 1e-3
         cause = (
             "A trace of mass far out in a tail makes up the highest moment, as where the kurtosis "
@@ -123,6 +131,12 @@ class _Solver:
             f"the exponential family could not be solved to full precision. {cause}: state a "
             "finite Support, fewer moments, or bands with .between"
         )
+
+    def _prior_width(self) -> float:
+        """As `Dual.log_width`, before any bound has moved the density."""
+        z, weights = self.raw.measure.rule(self.raw.first_cells())
+        masses = softmax(self.raw.offset(z) + np.log(weights))
+        return float(-rel_entr(masses, weights).sum())
 
     def _afresh(self, edges: Array) -> _State:
         return _State(edges, self.raw.offset, np.zeros(len(self.limits)))
@@ -142,7 +156,9 @@ class _Solver:
         if not self.feasible():
             raise InfeasibleError("no distribution meets the bounds")
         # No density is narrower than a lattice's point, so there the coefficients show a collapse.
-        collapsed = solution.size > RUNAWAY if self.raw.lattice else width <= COLLAPSED
+        # The constant's does not: far out in a prior's tail it only makes up for the prior.
+        size = np.abs(solution.coefficients[1:]).max(initial=0)
+        collapsed = size > RUNAWAY if self.raw.lattice else width <= COLLAPSED
         if followed and not collapsed and solution.outcome is Outcome.UNFINISHED:
             return state
         wider = self._wider(state.edges)

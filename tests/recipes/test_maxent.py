@@ -288,3 +288,19 @@ def test_a_variance_alone_centres_the_mass_on_a_discrete_support():
     fit = do.maxent(do.Support(150, 180, step=1), do.Variance() <= 10)
     assert fit.density.mean() == approx(165, abs=1e-3)
     assert fit.value == approx(stats.norm(scale=10**0.5).entropy(), abs=1e-5)
+
+
+def test_a_discrete_prior_is_tilted_far_into_its_tail():
+    fit = do.maxent(do.Mean() == 5000, prior=stats.poisson(3))
+    assert fit.value == approx(4997 - 5000 * np.log(5000 / 3))
+
+
+def test_a_distant_prior_is_not_taken_for_an_atom():
+    with pytest.raises(do.ConvergenceError, match="too far from the prior"):
+        do.maxent(do.Mean() == 1e4, prior=stats.norm())
+
+
+def test_a_capped_density_jumps_with_its_prior():
+    edges, masses = np.array([0, 0.33, 1.33, 1.7, 3]), np.array([0.1, 0.6, 0.1, 0.2])
+    fit = do.maxent(do.Pdf() <= 0.5, prior=stats.rv_histogram((masses, edges), density=False))
+    assert fit.value == approx(-0.5 * np.log(0.5 / 0.6 * 0.5 / 0.4), abs=2e-5)

@@ -29,6 +29,7 @@ FAR = 1e9  # scales
 TOLERANCE = 1e-9
 PRICE = 1e5  # of a missed bound, which relaxes the program and so errs outward
 MAX_ROUNDS = 25
+OVERFLOW = 1e200
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ class Columns:
         values = np.array([g(self._snapped(inside, g)) for g in self.statistics])
         for end, own in self.at_ends.items():
             values[:, x == end] = own[:, None]
-        return values.clip(-1e200, 1e200)
+        return values.clip(-OVERFLOW, OVERFLOW)
 
     def _at_ends(self) -> dict[float, Array]:
         """An atom may lie on an end itself, if every function has a value there."""
@@ -130,11 +131,11 @@ class Columns:
     def _functions(self, x: Array) -> Array:
         return (self._raw(x) - self.levels[:, None]) / self.spreads[:, None]
 
-    def falls_outward(self) -> bool:
-        """Whether the objective gains nothing at any infinite end, and so is bounded above."""
-        return bool(
-            (self._functions(self.edges[[0, -1]])[0, np.isinf(self.region.support)] <= 0).all()
-        )
+    def has_ceiling(self) -> bool:
+        """Whether the objective neither overflows nor gains at an infinite end."""
+        values = self._raw(self.edges)[0]
+        outermost = values[[0, -1]][np.isinf(self.region.support)]
+        return bool(values.max() < OVERFLOW and (outermost <= self.levels[0]).all())
 
     def coarser(self) -> Array:
         """Factors for the objective's unit, up to one at which no value dwarfs the mass."""
@@ -212,7 +213,7 @@ class Columns:
         outward = (missed + TOLERANCE * (1e-3 if self.region.lattice else 0.2)) * max(
             weights.sum(), 1
         )
-        outward += 10 * np.spacing(np.abs(prices).sum())  # Huge prices cancel in the value.
+        outward += np.spacing(np.abs(prices).sum())  # Huge prices cancel in the value.
         return self._extreme(
             ends, weights * matrix[0], weights, prices, value + outward, shortfall, outward
         )
@@ -367,7 +368,7 @@ def _within(
     columns = partial(Columns, region, objective, bounds, mode, far=far)
     first = columns()
     found = first.solve()
-    if found.value == np.inf and first.falls_outward():
+    if found.value == np.inf and first.has_ceiling():
         # The objective dwarfs what holds it back. Too coarse a unit would lose it instead.
         for coarse in first.coarser():
             columns = partial(columns, coarse=coarse)
@@ -383,6 +384,8 @@ def _within(
             found = first.solve(price=(price := 1e4 * price))
     if not found.feasible or np.isinf(found.value):
         return found
+    if found.value > 1e-20 * OVERFLOW:  # It rests on values that were cut off.
+        return Extreme(np.inf)
     if found.idle and objective.terms:  # They shrink far components until the mass is lost.
         rest = [bound for k, bound in enumerate(bounds) if k not in found.idle]
         freed = supremum(region, objective, rest, mode)
@@ -392,16 +395,19 @@ def _within(
         return found
     further = columns(far=far**2).solve(price=price).value
     size = first.spreads[0] + abs(found.value - first.levels[0])
-    step = (further - found.value) / size
+    step, shrink = max(further - found.value, 0), np.inf
+    if 1e-8 * size < step <= 1e-3 * size:
+        shrink = (found.value - columns(far=far**0.5).solve(price=price).value) / step
     # Little mass on a logarithm gains little, but towards a finite limit the steps would shrink.
-    if step > 1e-3 or (
-        step > 1e-8
-        and 0.1 < (found.value - columns(far=far**0.5).solve(price=price).value) / size / step < 2
-    ):
-        # It may only be slow to reach a limit, as E √X is, which the function's own range shows.
-        free = supremum(region, objective, [], mode) if bounds else Extreme(np.inf)
+    if step > 1e-3 * size or 0.1 < shrink < 1.5:
+        # It may only be slow to reach a limit, as E √X is, which fewer bounds can show.
+        rest = [_without_poles(bound, region) for bound in bounds]
+        if all(new is old for new, old in zip(rest, bounds, strict=True)):
+            rest = []
+        free = supremum(region, objective, rest, mode) if bounds else Extreme(np.inf)
         return replace(free, distribution=None)
-    found = replace(found, value=max(found.value, further))
+    to_come = step / (shrink - 1) if shrink > 1 else 0
+    found = replace(found, value=found.value + step + to_come)
     if not found.remote:
         return found
     near = columns(far=1e3).solve()
@@ -409,3 +415,14 @@ def _within(
         near.feasible and not near.remote and near.value >= found.value - 1e-7 * first.spreads[0]
     )
     return replace(found, distribution=near.distribution if attained else None)
+
+
+def _without_poles(bound: MomentBound, region: Region) -> MomentBound:
+    """Without a side that ever less mass can meet, at an end where the function is infinite."""
+    with suppress(ArithmeticError, ValueError):
+        values = bound.statistic(np.array([end for end in region.support if np.isfinite(end)]))
+        if np.inf in values and bound.lower > -np.inf:
+            return bound._replace(lower=-np.inf)
+        if -np.inf in values and bound.upper < np.inf:
+            return bound._replace(upper=np.inf)
+    return bound

@@ -238,6 +238,7 @@ AWKWARD = {
     "slow limit": (do.Expectation(lambda x: x**0.9), [HALF, do.Mean() == 1], 0, 1),
     "rare logarithm": (do.Expectation(np.log1p), [HALF, do.Probability(1, INF) <= 1e-5], 0, INF),
     "rare pole": (do.Expectation(np.log), [UNIT, do.Probability(0, 0.1) <= 1e-5], -INF, 0),
+    "a pole meets a side": (do.Mean(), [UNIT, do.Expectation(np.log) == -1], 1 / np.e, 1),
     "mass very near an end": (do.Mean(), [UNIT, do.Expectation(np.log) == -25], 0, 1),
     "mass very far out": (do.Mean(), [do.Expectation(np.abs) >= 1e14], -INF, INF),
 }
@@ -261,3 +262,12 @@ def test_prices_that_are_not_unique_settle():
 def test_a_reach_of_zero_is_told_as_zero():
     with pytest.raises(do.InfeasibleError, match="must be at least 0, so"):
         do.bounds(do.Mean(), HALF, do.Mean() == -1)
+
+
+def test_a_bound_that_overflows_is_infinite():
+    assert do.bounds(do.Laplace(1), do.Support(-1e3, INF), do.Mean() == 0).upper == INF
+
+
+def test_a_pole_frees_one_side_of_its_bound_and_no_more():
+    known = UNIT, do.Expectation(np.log) <= -3, do.Mean() == 0.25
+    assert do.bounds(do.Expectation(np.sqrt), *known).upper == approx(0.5)

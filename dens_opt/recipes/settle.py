@@ -18,7 +18,7 @@ from ..solve import conflict
 from ..terms.curves import CurveBound, Value
 from ..terms.entropy import Entropy
 from ..terms.moment_problem import moment_bounds
-from ..terms.shapes import Unimodal
+from ..terms.shapes import LogConcave, Unimodal
 from ..terms.smoothness import FisherInformation, Roughness
 from ..terms.statement import Statement
 from ..terms.term import Regional
@@ -102,7 +102,8 @@ def _with_breaks(knots: Array, statement: Statement, span: Interval, width: floa
         limited = term.curve if isinstance(term, CurveBound) else term
         places += limited.region if isinstance(limited, Regional) else []
         places += term.landmarks(statement.facts()) if isinstance(term, Unimodal | Value) else []
-    if isinstance(statement.objective, Entropy) and statement.objective.prior:
+    may_jump = not any(isinstance(term, LogConcave) for term in statement.walk())
+    if may_jump and isinstance(statement.objective, Entropy) and statement.objective.prior:
         places += _jumps(statement.objective.prior, span).tolist()
     breaks = np.unique([x for x in places if np.isfinite(x)])
     short = (breaks[:, None] + width * 1e-3 * np.array([-1.5, -0.5, 0.5, 1.5])).ravel()

@@ -357,3 +357,41 @@ def test_a_steep_pole_at_an_end_is_followed(law, seed):
     fit = do.estimate(x, do.Support(*law.support()))
     assert stats.kstest(x, fit.density.cdf).pvalue > 0.1
     assert do.distance(fit, law, "hellinger") < 0.1
+
+
+@pytest.mark.parametrize(
+    "law", [stats.zipf(1.8), stats.nbinom(0.3, 0.001), stats.betabinom(1000, 0.3, 0.3)]
+)
+def test_counts_over_a_wide_range_keep_their_first_points(law):
+    x, first = law.rvs(20_000, random_state=0), law.support()[0] + np.arange(4)
+    density = do.estimate(x, do.Support(*law.support(), step=1)).density
+    assert density.pmf(first) == approx(law.pmf(first), abs=0.01)
+
+
+def test_points_over_many_decades_keep_their_shares():
+    points, counts = [0, 1, 2, 5, 10, 100, 1e3, 1e4, 1e6], np.array([3, 2, 2, 3, 1, 2, 1, 1, 1])
+    fit = do.estimate(do.Sample(points, weights=1000 * counts), do.Support(points=points))
+    assert fit.density.pmf(points) == approx(counts / 16, abs=0.005)
+
+
+@pytest.mark.parametrize("share", [0.3, 0.7])
+@pytest.mark.parametrize("step", [None, 1])
+def test_many_zeros_among_rounded_values_or_counts_keep_their_share(share, step):
+    rng = np.random.default_rng(0)
+    x = np.round(rng.gamma(3, 100, 2000)) * (rng.random(2000) > share)
+    fit = do.estimate(x if step else do.Sample.rounded(x, 1), do.Support(0, np.inf, step=step))
+    assert fit.density.cdf([0.5, 300]) == approx([np.mean(x == 0), np.mean(x <= 300)], abs=0.02)
+
+
+def test_ties_are_rounded_within_their_windows():
+    rng, law = np.random.default_rng(0), stats.gamma(3)
+    x, entry = law.rvs(20_000, random_state=rng), rng.integers(0, 5, 20_000)
+    sample = do.Sample(np.round(x[x > entry]), window=(entry[x > entry], np.inf))
+    density = do.estimate(sample, do.Support(0, np.inf)).density
+    assert density.cdf([1, 2, 3, 5]) == approx(law.cdf([1, 2, 3, 5]), abs=0.02)
+
+
+def test_a_row_censored_at_the_start_of_the_support_says_nothing():
+    x, half = np.random.default_rng(0).gamma(3, size=200), do.Support(0, np.inf)
+    density = do.estimate(do.Sample(np.append(x, 0), np.append(x, np.inf)), half).density
+    assert density.cdf(x) == approx(do.estimate(x, half).density.cdf(x), abs=1e-3)

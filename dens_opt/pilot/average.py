@@ -99,6 +99,11 @@ class Average:
         parts = [m.shares @ m.family.pdf(m.coefficients, z) for m in self.members]
         return np.sum(parts, axis=0) / self.units.scale
 
+    def masses(self, borders: Array) -> Array:
+        """Between neighbouring borders, more exactly than `table` has them."""
+        z = self.units.standard(borders.clip(*self.support))
+        return np.sum([m.shares @ m.family.masses(m.coefficients, z) for m in self.members], axis=0)
+
     @cached_property
     def table(self) -> tuple[Array, Array]:
         """Increasing values of x, and the distribution function at each."""

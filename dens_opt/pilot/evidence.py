@@ -11,6 +11,7 @@ from ..arrays import Array, Interval
 from ..grid.blocks import Blocks
 from ..lattice import Lattice
 from ..notation import show
+from ..sample import Intervals, Sample
 from ..terms.likelihood import LogLikelihood
 
 MAX_INTERVALS = 400
@@ -43,13 +44,17 @@ class Evidence:
                 )
                 x = counts = np.empty(0)
             elif has_ties(counts, size):
-                counts, spread, step = untied(x, counts, size)
-                rows.append(spread)
+                counts, rounded, step = untied(x, counts, size)
+                rows += [_around(x, half, spread, sample) for half, spread in rounded]
                 x, counts = x[counts > 0], counts[counts > 0]
         for part, sign in ((sample.censored, 1), (sample.windows, -1)) if sample else ():
             rows.append(np.column_stack([part.lower, part.upper, sign * size * part.weights]))
         intervals = np.concatenate(rows)
         intervals[:, :2] = intervals[:, :2].clip(*support)
+        # A row that spans an unbounded support says nothing, and has no place in the outline.
+        intervals = intervals[
+            (intervals[:, :2] != support).any(axis=1) | np.isfinite(support).all()
+        ]
         return Evidence(*_compressed(x, counts), intervals, size, step)
 
     def outline(self) -> tuple[Array, Array]:
@@ -68,8 +73,8 @@ def has_ties(counts: Array, size: float) -> bool:
     return bool(counts.size > 1 and counts.max() > 1.5 and size > 1.02 * counts.size)
 
 
-def untied(x: Array, counts: Array, size: float) -> tuple[Array, Array, float]:
-    """The counts that stay exact, the intervals that the others were rounded from, and the step.
+def untied(x: Array, counts: Array, size: float) -> tuple[Array, list[tuple[float, Array]], float]:
+    """The counts that stay exact, the others with how far they were rounded, and the step.
 
     A heap is a value far more frequent than its neighbours: its excess was rounded more coarsely.
     """
@@ -85,17 +90,33 @@ def untied(x: Array, counts: Array, size: float) -> tuple[Array, Array, float]:
             "and give that value its share as a probability; if the data are rounded, use "
             "Sample.rounded"
         )
-    rows, counts, step = [np.empty((0, 3))], counts.copy(), 0.0
+    rounded, step = [], 0.0
     if heaps.size > 2:
-        half = np.median(np.diff(x[heaps])) / 2
-        rows.append(np.column_stack([x[heaps] - half, x[heaps] + half, (counts - usual)[heaps]]))
-        counts[heaps] = usual[heaps]
+        excess = np.bincount(heaps, (counts - usual)[heaps], x.size)
+        rounded.append((float(np.median(np.diff(x[heaps]))) / 2, excess))
+        counts = counts - excess
     if counts[counts > 1.5].sum() > 0.3 * counts.sum():
         gaps = np.diff(x)
         step = float(np.quantile(gaps, 0.25, method="lower"))
-        rows.append(np.column_stack([x - step / 2, x + step / 2, counts]))
-        counts[:] = 0
-    return counts, np.concatenate(rows), step
+        rounded.append((step / 2, counts))
+        counts = np.zeros(x.size)
+    return counts, rounded, step
+
+
+def _around(x: Array, half: float, counts: Array, sample: Sample | None) -> Array:
+    """The intervals that these counts were rounded from, each cut to the window of its row.
+
+    One that reached beyond its window could seem to have a probability over 1, without limit.
+    """
+    lower, upper = x - half, x + half
+    if sample and sample.windows.lower.size:
+        exact = sample.rows.lower == sample.rows.upper
+        values, _, a, b, weights = (column[exact] for column in sample.rows[:5])
+        which = np.searchsorted(x[:-1], values)
+        shares = weights / np.bincount(which, weights)[which]
+        cut = Intervals(lower[which].clip(a, b), upper[which].clip(a, b), counts[which] * shares)
+        lower, upper, counts = cut.lower, cut.upper, cut.weights
+    return np.column_stack([lower, upper, counts])[counts > 0]
 
 
 def _compressed(x: Array, counts: Array) -> tuple[Array, Array]:

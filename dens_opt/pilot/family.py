@@ -21,6 +21,7 @@ RULE = (_NODES + 1) / 2, _WEIGHTS / 2
 PAD = 1.5  # of the knots beyond the data; from there the log density goes on straight
 TAIL = np.array([0.5, 1.2, 2.5, 5, 9, 16])
 EDGE = 8.0 ** -np.arange(1, 12)  # of a cell at an end of the support, which may hold a singularity
+DEPTH = 1e-4  # of the nearest value's distance from an end
 
 
 class Tally(NamedTuple):
@@ -59,7 +60,7 @@ class Family:
         self.spread = (
             float(np.sqrt(np.average((y - self.middle) ** 2, weights=counts))) if np.ptp(y) else 1.0
         )
-        y, self.range = self._y(x), self._y(np.array(support))
+        y, self.range = self._y(x), self._range(np.array(support), x, data)
         pad = PAD * (1 + 4 / data.size)
         span = np.clip([y[0] - pad, y[-1] + pad], *self.range)
         span = np.where(np.abs(span - self.range) < 0.5, self.range, span)
@@ -85,6 +86,15 @@ class Family:
         self.constant = np.append(np.ones(self.knots.size + 2), [0, 0])
         """The coefficients of the function 1."""
         self._take(data)
+
+    def _range(self, support: Array, outline: Array, data: Evidence) -> Array:
+        """Of y. A logarithm stops short of an end that an interval reaches.
+
+        Nothing shows where in it the mass lies, so that could drift nearer than floats can follow.
+        """
+        whole, rows = self._y(support), data.intervals[data.intervals[:, 2] > 0, :2]
+        short = np.isinf(whole) & np.isfinite(support) & (rows == support).any(axis=0)
+        return np.where(short, self._y(support + DEPTH * (outline[[0, -1]] - support)), whole)
 
     def _y(self, x: Array) -> Array:
         return (self.coordinate.forward(x) - self.middle) / self.spread
@@ -196,3 +206,12 @@ class Family:
         inside = (y >= self.edges[0]) & (y <= self.edges[-1])
         logs = coefficients @ self.functions(y.clip(self.edges[0], self.edges[-1])).T
         return np.where(inside, np.exp(logs + self.coordinate.log_slope(x)) / self.spread, 0)
+
+    def masses(self, coefficients: Array, x: Array) -> Array:
+        """The same for the masses between neighbours. In y, floats can follow any pole."""
+        borders = self._y(x).clip(self.edges[0], self.edges[-1])
+        edges = np.union1d(borders, self.edges)
+        y, weights = quadrature.rule(edges, RULE)
+        parts = np.exp(coefficients @ self.functions(y).T) * weights
+        below = np.pad(parts.cumsum(axis=1), ((0, 0), (1, 0)))
+        return np.diff(below[:, np.searchsorted(y, borders)])

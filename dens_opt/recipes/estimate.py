@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..bases.spline import LogSpline
+from ..bases.spline import SATURATED, LogSpline, graded
 from ..errors import ConvergenceError, InfeasibleError, UnboundedError
+from ..grid.quadrature import subdivide
 from ..inference.automatic import Automatic, JointlyPiloted, Piloted
 from ..inference.estimator import Estimator
 from ..lattice import Lattice
@@ -136,14 +137,24 @@ def _projected(pilot: Pilot, statement: Statement) -> Fit:
 
 
 def _on_lattice(pilot: Pilot, statement: Statement, lattice: Lattice) -> Fit:
-    """Each point takes the pilot's mass between its two borders."""
+    """Each point takes the pilot's mass between its two borders.
+
+    The logarithm is a broken line through many of the points, and all of them where it bends fast.
+    """
+    support = statement.support()
     reach = pilot.x[[0, -1]] + lattice.spacing * np.array([-1, 1])
-    first, last = lattice.indices(reach.clip(*statement.support()))
-    index = np.arange(first - 1, last + 1)
-    masses = np.diff(np.interp(lattice.border(index), *pilot.average.table))
+    edges = graded(np.union1d(pilot.basis.knots, reach)).clip(*support)
+    knots, points = (
+        lattice.point(np.unique(lattice.nearest(subdivide(edges, pieces)))) for pieces in (3, 48)
+    )
+    # Where the points are too many, one stands for its neighbours too.
+    outer = lattice.border(lattice.nearest(points[[0, -1]]) - [1, 0])
+    masses = pilot.average.masses(np.insert(outer, 1, (points[1:] + points[:-1]) / 2))
     kept = masses > 1e-6 * masses.max()
-    likelihood = LogLikelihood(lattice.point(index[1:][kept]), masses[kept])
-    return Problem(LogSpline(), likelihood, statement.constraints).solve()
+    points, knots = points[kept], np.intersect1d(knots, points[kept])
+    few = np.ptp(lattice.indices(support)) <= SATURATED or knots.size < 3
+    basis = LogSpline() if few else _symmetric(LogSpline(degree=1, knots=knots), statement)
+    return Problem(basis, LogLikelihood(points, masses[kept]), statement.constraints).solve()
 
 
 def _symmetric(basis: LogSpline, statement: Statement) -> LogSpline:
@@ -154,7 +165,7 @@ def _symmetric(basis: LogSpline, statement: Statement) -> LogSpline:
     distances = distances[distances > 1e-3 * np.median(distances)]
     knots = mirrored(center + distances, center).clip(*statement.support())
     coordinate = basis.coordinate and replace(basis.coordinate, origin=center)
-    return LogSpline(knots=knots, span=(knots.min(), knots.max()), coordinate=coordinate)
+    return replace(basis, knots=knots, span=(knots.min(), knots.max()), coordinate=coordinate)
 
 
 def _from_one_value(statement: Statement, known: Array) -> Fit:

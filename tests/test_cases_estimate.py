@@ -395,3 +395,11 @@ def test_a_row_censored_at_the_start_of_the_support_says_nothing():
     x, half = np.random.default_rng(0).gamma(3, size=200), do.Support(0, np.inf)
     density = do.estimate(do.Sample(np.append(x, 0), np.append(x, np.inf)), half).density
     assert density.cdf(x) == approx(do.estimate(x, half).density.cdf(x), abs=1e-3)
+
+
+def test_many_narrow_windows():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=25_000)
+    start = x - 0.1 * rng.random(x.size)
+    density = do.estimate(do.Sample(x, window=(start, start + 0.1))).density
+    assert density.cdf([-1, 0, 1]) == approx(stats.norm.cdf([-1, 0, 1]), abs=0.15)

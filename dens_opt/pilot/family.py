@@ -131,15 +131,15 @@ class Family:
         middles = self._terms((lower + upper)[narrow] / 2, np.log((upper - lower)[narrow] + 1e-300))
         self._exact = np.append(np.ones(data.x.size, bool), narrow)
         self._exact_terms = np.vstack([self._terms_at(data.x), middles])
-        limits = np.column_stack([first, last])[~narrow]
+        limits, counts = np.column_stack([first, last])[~narrow], counts[~narrow]
         self._merged = np.arange(len(limits))
         for fineness in 8, 2, 0.5:
-            if len(limits) > MAX_INTERVALS:
-                limits, which = np.unique(
-                    (limits * fineness).round() / fineness, axis=0, return_inverse=True
-                )
-                self._merged = which.ravel()[self._merged]
-                limits[:, 1] = np.maximum(limits[:, 1], limits[:, 0] + 0.5)
+            if self._merged.max(initial=0) >= MAX_INTERVALS:
+                keys = (limits * fineness).round() @ [8 * self.borders.size, 1] + 1
+                self._merged = np.unique(keys * np.sign(counts), return_inverse=True)[1]
+        # Each group has its mean ends: rounded ones would misstate the width of a narrow window.
+        sums = [np.bincount(self._merged, counts * each) for each in (*limits.T, 1)]
+        limits = np.column_stack(sums[:2]) / sums[2][:, None]
         node = np.arange(self.nodes.size)
         self.masks = (np.minimum(limits[:, 1:], node + 1) - np.maximum(limits[:, :1], node)).clip(
             1e-200

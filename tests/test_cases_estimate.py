@@ -403,3 +403,9 @@ def test_many_narrow_windows():
     start = x - 0.1 * rng.random(x.size)
     density = do.estimate(do.Sample(x, window=(start, start + 0.1))).density
     assert density.cdf([-1, 0, 1]) == approx(stats.norm.cdf([-1, 0, 1]), abs=0.15)
+
+
+def test_counts_that_are_mostly_zero_have_a_standard_error():
+    x = np.repeat([0, 1, 2], [900, 90, 10])
+    fit = do.estimate(x, do.Support(0, np.inf, step=1))
+    assert fit.standard_error(do.Mean()) == approx(stats.sem(x), rel=0.1)

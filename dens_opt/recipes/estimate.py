@@ -17,6 +17,7 @@ from ..inference.automatic import Automatic, JointlyPiloted, Piloted
 from ..inference.estimator import Estimator
 from ..lattice import Lattice
 from ..notation import show
+from ..observations import Observations
 from ..pilot.joint import Smoothing
 from ..problem import Problem
 from ..results.fit import Fit
@@ -154,7 +155,10 @@ def _on_lattice(pilot: Pilot, statement: Statement, lattice: Lattice) -> Fit:
     points, knots = points[kept], np.intersect1d(knots, points[kept])
     few = np.ptp(lattice.indices(support)) <= SATURATED or knots.size < 3
     basis = LogSpline() if few else _symmetric(LogSpline(degree=1, knots=knots), statement)
-    return Problem(basis, LogLikelihood(points, masses[kept]), statement.constraints).solve()
+    # As mere weights, masses with one dominant point would be worth under two observations.
+    counts = Observations.counting(points, pilot.size * masses[kept] / masses[kept].sum())
+    likelihood = LogLikelihood(points)._with(observations=counts)
+    return Problem(basis, likelihood, statement.constraints).solve()
 
 
 def _symmetric(basis: LogSpline, statement: Statement) -> LogSpline:

@@ -140,13 +140,15 @@ def _projected(pilot: Pilot, statement: Statement) -> Fit:
 def _on_lattice(pilot: Pilot, statement: Statement, lattice: Lattice) -> Fit:
     """Each point takes the pilot's mass between its two borders.
 
-    The logarithm is a broken line through many of the points, and all of them where it bends fast.
+    A cubic needs several points in each cell. With fewer, the logarithm is a finer broken line.
     """
     support = statement.support()
     reach = pilot.x[[0, -1]] + lattice.spacing * np.array([-1, 1])
     edges = graded(np.union1d(pilot.basis.knots, reach)).clip(*support)
+    degree, split = (3, 1) if np.diff(lattice.nearest(pilot.basis.knots)).min() > 3 else (1, 3)
     knots, points = (
-        lattice.point(np.unique(lattice.nearest(subdivide(edges, pieces)))) for pieces in (3, 48)
+        lattice.point(np.unique(lattice.nearest(subdivide(edges, pieces))))
+        for pieces in (split, 48)
     )
     # Where the points are too many, one stands for its neighbours too.
     outer = lattice.border(lattice.nearest(points[[0, -1]]) - [1, 0])
@@ -154,7 +156,7 @@ def _on_lattice(pilot: Pilot, statement: Statement, lattice: Lattice) -> Fit:
     kept = masses > 1e-6 * masses.max()
     points, knots = points[kept], np.intersect1d(knots, points[kept])
     few = np.ptp(lattice.indices(support)) <= SATURATED or knots.size < 3
-    basis = LogSpline() if few else _symmetric(LogSpline(degree=1, knots=knots), statement)
+    basis = LogSpline() if few else _symmetric(LogSpline(degree=degree, knots=knots), statement)
     # As mere weights, masses with one dominant point would be worth under two observations.
     counts = Observations.counting(points, pilot.size * masses[kept] / masses[kept].sum())
     likelihood = LogLikelihood(points)._with(observations=counts)

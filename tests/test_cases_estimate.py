@@ -428,3 +428,10 @@ def test_counts_that_are_mostly_zero_have_a_standard_error():
     x = np.repeat([0, 1, 2], [900, 90, 10])
     fit = do.estimate(x, do.Support(0, np.inf, step=1))
     assert fit.standard_error(do.Mean()) == approx(stats.sem(x), rel=0.1)
+
+
+def test_standard_errors_on_uneven_points():
+    points = [0, 0.1, 0.3, 7, 100]
+    x = np.repeat(points, 400)
+    fit = do.estimate(x, do.Support(points=points))
+    assert fit.standard_error(do.Mean(), "delta") == approx(stats.sem(x), rel=0.1)

@@ -112,19 +112,16 @@ class Piloted(ThroughPilot):
         return rng.dirichlet(counts, count)
 
     def _ratios(self, states: Array) -> Array:
-        average, x = self.pilot.average, self.pilot.probes(self.nodes.values)
+        average, reading = self.pilot.average, self.pilot.reading(self.nodes.values)
         if self._rows:
             likelihoods: list[Any] = [each.popitem()[1] for each in self._rows.terms(states)]
-            heights = np.array([self.pilot.again(each).pdf(x.ravel()) for each in likelihoods])
+            heights = np.array([self.pilot.again(each).read(reading) for each in likelihoods])
         else:
             unseen = self._unseen[: states.shape[1] - self.state.size]
             counts = np.tile(np.append(average.counts, np.ones(unseen.size)), (len(states), 1))
             counts[:, counts[0] > 0] = states * self.size
-            heights = average.reweighted(counts, unseen, x.ravel())
-        now, before = (
-            h.reshape(-1, *x.shape).sum(axis=-1) + 1e-300 for h in (heights, average.pdf(x.ravel()))
-        )
-        return now / before
+            heights = average.reweighted(counts, unseen, reading)
+        return (heights + 1e-300) / (average.read(reading) + 1e-300)
 
 
 class JointlyPiloted(ThroughPilot):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -23,6 +24,9 @@ CONTENDING = 1e-5  # the share from which a member can win in a resample
 STEEPEST = -0.7  # power at an end; a steeper pole is left to a logarithmic coordinate
 CELLS = 5
 NEAR = 2.0  # ranges of the data, within which an end of the support shapes the density
+
+Reading = Callable[[Family, Array, Units], Array]
+"""Numbers that are linear in the density, for each row of a family's coefficients."""
 
 
 @dataclass(frozen=True)
@@ -84,25 +88,28 @@ class Average:
         total = logsumexp(np.hstack([scores for _, scores in fits]), axis=1, keepdims=True)
         return [(coefficients, np.exp(scores - total)) for coefficients, scores in fits]
 
-    def reweighted(self, counts: Array, further: Array, x: Array) -> Array:
-        """The density at x for each row of other counts, with every share found anew."""
-        z, total = self.units.standard(x), np.zeros((len(counts), x.size))
+    def reweighted(self, counts: Array, further: Array, reading: Reading) -> Array:
+        """The reading for each row of other counts, with every share found anew."""
+        parts = []
         weighed = self._weighed(self._contenders, counts, self.units.standard(further), ROUGH)
         for (family, _), (coefficients, shares) in zip(self._contenders, weighed, strict=True):
             kept = shares > 1e-3
             mixing = (kept.nonzero()[0] == np.arange(len(counts))[:, None]) * shares[kept]
-            total += mixing @ family.pdf(coefficients[kept], z)
-        return total / self.units.scale
+            parts.append(mixing @ reading(family, coefficients[kept], self.units))
+        return np.sum(parts, axis=0)
+
+    def read(self, reading: Reading) -> Array:
+        parts = [m.shares @ reading(m.family, m.coefficients, self.units) for m in self.members]
+        return np.sum(parts, axis=0)
 
     def pdf(self, x: Array) -> Array:
         z = self.units.standard(x)
-        parts = [m.shares @ m.family.pdf(m.coefficients, z) for m in self.members]
-        return np.sum(parts, axis=0) / self.units.scale
+        return self.read(lambda family, rows, units: family.pdf(rows, z) / units.scale)
 
     def masses(self, borders: Array) -> Array:
         """Between neighbouring borders, more exactly than `table` has them."""
         z = self.units.standard(borders.clip(*self.support))
-        return np.sum([m.shares @ m.family.masses(m.coefficients, z) for m in self.members], axis=0)
+        return self.read(lambda family, rows, _: family.masses(rows, z))
 
     @cached_property
     def table(self) -> tuple[Array, Array]:

@@ -13,7 +13,7 @@ from ..grid import quadrature
 from ..grid.measured import Measured
 from ..grid.model import Grid
 from ..lattice import Lattice
-from ..pilot.average import Average
+from ..pilot.average import Average, Reading
 from ..pilot.evidence import Evidence
 from ..pilot.family import RULE
 from ..solve.discretization import Discretization
@@ -87,13 +87,13 @@ class Pilot:
         support = self.average.support
         return Average(Evidence.of(likelihood, support, self.lattice), support)
 
-    def probes(self, x: Array) -> Array:
-        """For each x, a row of points over which the density is what x stands for."""
+    def reading(self, x: Array) -> Reading:
+        """What each x stands for: its density, or on a lattice the mass between its borders."""
         if not self.lattice:
-            return x[:, None]
-        index = self.lattice.nearest(x)
-        lower, upper = self.lattice.border(np.array([index - 1, index]))
-        return lower[:, None] + np.outer(upper - lower, (np.arange(4) + 0.5) / 4)
+            return lambda family, rows, units: family.pdf(rows, units.standard(x)) / units.scale
+        borders = self.lattice.border(self.lattice.nearest(x)[:, None] - [1, 0]).ravel()
+        borders = borders.clip(*self.average.support)
+        return lambda family, rows, units: family.masses(rows, units.standard(borders))[:, ::2]
 
     def projected(self, support: Interval) -> Result:
         statement = Statement(LogLikelihood(self.x, self.weights), [Support(*support)])

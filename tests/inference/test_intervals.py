@@ -130,7 +130,7 @@ def test_resampling_an_estimate_chooses_its_smoothing_anew():
     for counts in apart, 1.4 - apart:
         counts = counts * 60 / counts.sum()
         with np.errstate(all="ignore"):
-            quick = pilot.average.reweighted(counts[None], np.empty(0), grid)[0]
+            quick = pilot.average.reweighted(counts[None], np.empty(0), pilot.reading(grid))[0]
         cold = do.estimate(do.Sample(x, weights=counts))
         assert np.abs(quick - cold.density.pdf(grid)).max() < 0.04
         assert np.abs(quick - pilot.average.pdf(grid)).max() > 0.05

@@ -15,12 +15,16 @@ from .peaks import peaks
 from .space import Space
 
 SMALLEST = 1e-280  # probabilities below this are computed as logarithms
-UNDERFLOW = -750.0
+UNDERFLOW, NEGLIGIBLE = -750.0, -60.0  # logarithms of a density
+STEEP = 100  # a coefficient from which a hump can be too narrow for a cell's nodes
 MANY, PIECES = 4000, 128  # points, for which each cell is cut into so many
 
 
 def reach(space: Space, coefficients: Array, edges: Array) -> Array:
     """The edges, continued into each tail for as long as the density is above zero."""
+    logpdf = partial(space.logpdf, coefficients)
+    if space.log and not space.lattice and np.abs(coefficients).max() > STEEP:
+        edges = np.union1d(edges, _spikes(logpdf, space.edges, edges))
     near = quadrature.with_tails(space.edges, space.domain)
     if near is space.edges:
         return edges
@@ -31,11 +35,17 @@ def reach(space: Space, coefficients: Array, edges: Array) -> Array:
     )
     far = np.union1d(far, near[skipped])
     if space.log and not (space.polynomial or space.curved):  # Only a spline's tails cannot turn.
-        logpdf = partial(space.logpdf, coefficients)
         far = np.union1d(far, _humps_beyond(logpdf, near, space.edges))
     alive = ~(space.logpdf(coefficients, far) < UNDERFLOW) | (far > edges[0]) & (far < edges[-1])
     places = np.append(np.flatnonzero(alive), np.searchsorted(far, edges[0]) + 1)
     return far[max(places.min() - 1, 0) : places.max() + 2]
+
+
+def _spikes(logpdf: Function, cells: Array, edges: Array) -> Array:
+    """The tops that stand far above the edges on both sides, as one can in an emptying cell."""
+    tops, heights = peaks(logpdf, cells, NEGLIGIBLE, 0.1)
+    beside = edges.take(np.searchsorted(edges, tops) + np.array([[-1], [0]]), mode="clip")
+    return tops[heights > logpdf(beside.ravel()).reshape(beside.shape).max(axis=0) + 10]
 
 
 def _humps_beyond(logpdf: Function, cells: Array, edges: Array) -> Array:
@@ -44,7 +54,8 @@ def _humps_beyond(logpdf: Function, cells: Array, edges: Array) -> Array:
     rises = np.diff(logpdf(z)) > 0
     turns = np.flatnonzero(rises[:-1] & ~rises[1:])
     outside = turns[(z[turns] < edges[0]) | (z[turns + 2] > edges[-1])][:10]
-    return np.concatenate([z[:0], *(peaks(logpdf, z[[k, k + 2]], -60, 0.1)[0] for k in outside)])
+    tops = (peaks(logpdf, z[[k, k + 2]], NEGLIGIBLE, 0.1)[0] for k in outside)
+    return np.concatenate([z[:0], *tops])
 
 
 class LowerTail:

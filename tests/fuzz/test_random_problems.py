@@ -18,6 +18,7 @@ SUBTLE = {
     300689: "a small variance that the basis's own starts all meet in the same poor place",
     301843: "a dip between sparse points beyond the core of an exponential family",
     304372: "a ceiling at one point, which the mass can pass on either side",
+    402115: "a spike between the nodes of an emptying cell",
 }
 
 

@@ -97,3 +97,11 @@ def test_a_far_hump_inside_a_long_cell_counts():
     space = density._space
     long = Measured(space, Grid(np.append(space.edges, 1e7)), density._coefficients)
     assert long.mass() == approx(1)
+
+
+def test_a_spike_between_the_nodes_of_a_cell_counts():
+    fit = do.Problem(do.LogSpline(cells=2, degree=2), do.Entropy(), [do.Support(0, 1)]).solve()
+    space = fit.density._space
+    z = np.linspace(*space.domain, 9)
+    spike = np.linalg.lstsq(space.design(z), -1e7 * (z - 0.3137) ** 2)[0]
+    assert Measured(space, Grid(space.edges), spike).mass() == approx(np.sqrt(np.pi / 1e7))

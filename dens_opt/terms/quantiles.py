@@ -7,11 +7,12 @@ from scipy import sparse
 
 from .. import inputs
 from ..arrays import Interval
+from ..errors import InfeasibleError
 from ..grid.model import Facts, Model
 from ..grid.requirement import Rows
 from ..grid.statistic import Power, Statistic
 from ..lattice import Lattice
-from ..notation import show
+from ..notation import show, show_interval
 from ..program.expression import Expression, apply, constant, maxima
 from ..program.integrands import RECIPROCAL, SQUARE, SQUARE_OVER
 from .functional import Anchors, Functional, MomentBound
@@ -59,7 +60,13 @@ class Quantile(Functional):
         """With atoms, the quantile is at least q if the mass strictly below q is at most p."""
         if lattice is None or np.isinf(lower):
             return lower, upper
-        return float(lattice.border(lattice.indices((lower, lower))[0] - 1)), upper
+        first, last = lattice.indices((lower, upper))
+        if first > last:  # The two sides would clash by no more than their margins.
+            raise InfeasibleError(
+                f"{self} cannot lie in {show_interval((lower, upper))}, which holds no point of "
+                "the discrete support"
+            )
+        return float(lattice.border(first - 1)), upper
 
     def as_moment(self, lower: float, upper: float, anchors: Anchors) -> list[MomentBound]:
         tail = 1 - self.p

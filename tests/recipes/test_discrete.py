@@ -180,3 +180,16 @@ def test_a_function_that_only_rounding_puts_on_a_point_takes_no_mass(end):
 def test_close_points_far_from_zero_keep_the_first():
     points = -5300 + 5e-7 * np.array([0, 4, 5, 9, 20])
     assert do.maxent(do.Support(points=points)).density.pmf(points) == approx(np.full(5, 0.2))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        do.maxent,
+        lambda *known: do.bounds(do.Mean(), *known),
+        lambda *known: do.estimate([1, 2, 2, 3, 5], *known),
+    ],
+)
+def test_no_quantile_lies_between_two_points(call):
+    with pytest.raises(do.InfeasibleError, match="holds no point"):
+        call(do.Support(1, 6, step=1), do.Quantile(0.5) == 2.5)

@@ -17,9 +17,10 @@ from ..terms.moment_problem import moment_bounds, open_anchors
 from ..terms.moments import MEAN
 from ..terms.quantiles import Quantile, TailMean
 from ..terms.statement import Statement
-from .columns import Extreme, rough_supremum, supremum
+from .columns import Extreme
 from .region import Region
 from .scan import MARGIN, REMOTE, Scan
+from .supremum import rough_supremum, supremum
 
 MODE, PIVOT = "mode", "pivot"
 Values = dict[object, float]  # of the mode and of each anchor

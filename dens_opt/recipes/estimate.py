@@ -3,39 +3,31 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from ..bases.spline import SATURATED, LogSpline, graded
-from ..errors import FAILURES, ConvergenceError, InfeasibleError, UnboundedError
-from ..grid.quadrature import subdivide
+from ..bases.spline import LogSpline
+from ..errors import ConvergenceError, InfeasibleError, UnboundedError
 from ..inference.automatic import Automatic, JointlyPiloted, Piloted, stand_in_of
 from ..inference.estimator import Estimator
-from ..lattice import Lattice
 from ..notation import show
-from ..observations import Observations
 from ..pilot.joint import Smoothing
 from ..problem import Problem
 from ..results.fit import Fit
 from ..results.summary import Heading, Table
-from ..searches.dispatch import mirrored
 from ..searches.pilot import Pilot
-from ..searches.smoothing import open_terms_of
-from ..terms.entropy import Entropy
 from ..terms.likelihood import LogLikelihood
-from ..terms.moments import Expectation, Mean, Moment, StopLoss, Variance
-from ..terms.quantiles import TailMean
+from ..terms.moments import Mean
 from ..terms.statement import Statement
-from ..terms.support import Support
 from ..terms.term import Constraint, Term
 from .joint import joint_projection
 from .maxent import maxent
+from .projection import both_ways, nearest, on_lattice, projected
 
-TAIL_BORNE = Expectation, Moment, Variance, StopLoss, TailMean
 VERDICTS = ((2.0, "none"), (5.0, "some"), (np.inf, "strong"))  # up to so many nats
 
 
@@ -57,7 +49,7 @@ class Estimate(Fit):
         objective = stand_in_of(objective) if self._pilot else objective
         ground = self.problem.supports()
         free, bound = (
-            _nearest(Problem(basis, objective, ground + more)).evaluate(objective)
+            nearest(Problem(basis, objective, ground + more)).evaluate(objective)
             for more in ([], [constraint])
         )
         return max((self._pilot.size if self._pilot else 1) * (free - bound), 0.0)
@@ -66,7 +58,7 @@ class Estimate(Fit):
     def _estimator(self) -> Estimator:
         if not (pilot := self._pilot):
             raise ValueError("the data have one value, which shows no spread")
-        problem = _both_ways(self.problem)  # Any replicate may need that.
+        problem = both_ways(self.problem)  # Any replicate may need that.
         if isinstance(pilot, Smoothing):
             return Automatic(partial(JointlyPiloted, pilot), problem, self.density)
         objective = problem.objective
@@ -118,7 +110,7 @@ def estimate(data: Any, *constraints: Constraint) -> Estimate:
     if statement.dimension > 1:
         problem, smoothing = joint_projection(likelihood, statement)
         return Estimate._extending(
-            _nearest(problem), _joint_choices(smoothing), likelihood, smoothing
+            nearest(problem), _joint_choices(smoothing), likelihood, smoothing
         )
     exact, ends = statement.data(), np.array(statement.support())
     seen = np.union1d(np.append(exact[:1], exact[-1:]), statement.outline())
@@ -127,79 +119,8 @@ def estimate(data: Any, *constraints: Constraint) -> Estimate:
         fit = _from_one_value(statement, seen)
         return Estimate._extending(fit, {"pilot": "none: one value"}, likelihood, None)
     pilot = Pilot.of(likelihood, statement)
-    fit = _on_lattice(pilot, statement, lattice) if lattice else _projected(pilot, statement)
+    fit = on_lattice(pilot, statement, lattice) if lattice else projected(pilot, statement)
     return Estimate._extending(fit, _choices(pilot), likelihood, pilot)
-
-
-def _projected(pilot: Pilot, statement: Statement) -> Fit:
-    support = statement.support()
-    smooth = Fit._of(Statement(statement.objective, [Support(*support)]), pilot.projected(support))
-    # The pilot has the automatic smoothness already, so an open bound takes the pilot's value.
-    bounds = {term: smooth.evaluate(term.functional) for term in open_terms_of(statement)}
-    constraints = statement.filled(bounds).constraints
-    problem = Problem(
-        _symmetric(pilot.basis, statement), LogLikelihood(smooth.density), constraints
-    )
-    if problem.beyond_support():
-        return _nearest(problem)
-    # With nothing more to satisfy, the pilot is its own projection.
-    return replace(smooth, problem=problem, _duals=smooth._duals * len(constraints))
-
-
-def _on_lattice(pilot: Pilot, statement: Statement, lattice: Lattice) -> Fit:
-    """Each point takes the pilot's mass between its two borders.
-
-    A cubic needs several points in each cell. With fewer, the logarithm is a finer broken line.
-    """
-    support = statement.support()
-    reach = pilot.x[[0, -1]] + lattice.spacing * np.array([-1, 1])
-    edges = graded(np.union1d(pilot.basis.knots, reach)).clip(*support)
-    degree, split = (3, 1) if np.diff(lattice.nearest(pilot.basis.knots)).min() > 3 else (1, 3)
-    knots, points = (
-        lattice.point(np.unique(lattice.nearest(subdivide(edges, pieces))))
-        for pieces in (split, 48)
-    )
-    # Where the points are too many, one stands for its neighbours too.
-    outer = lattice.border(lattice.nearest(points[[0, -1]]) - [1, 0])
-    masses = pilot.average.masses(np.insert(outer, 1, (points[1:] + points[:-1]) / 2))
-    kept = masses > 1e-6 * masses.max()
-    points, knots = points[kept], np.intersect1d(knots, points[kept])
-    few = np.ptp(lattice.indices(support)) <= SATURATED or knots.size < 3
-    basis = LogSpline() if few else _symmetric(LogSpline(degree=degree, knots=knots), statement)
-    # As mere weights, masses with one dominant point would be worth under two observations.
-    counts = Observations.counting(points, pilot.size * masses[kept] / masses[kept].sum())
-    likelihood = LogLikelihood(points)._with(observations=counts)
-    return _nearest(Problem(basis, likelihood, statement.constraints))
-
-
-def _nearest(problem: Problem) -> Fit:
-    """A likelihood lets a trace of far mass make up a moment, and is then not proven optimal."""
-    fit = problem.solve()
-    with suppress(*FAILURES):
-        if fit.status != "optimal" and (guarded := _both_ways(problem)) is not problem:
-            return guarded.solve()
-    return fit
-
-
-def _both_ways(problem: Problem) -> Problem:
-    """The divergence in the other direction charges for far mass. Near the pilot the two agree."""
-    terms = (term for constraint in problem.constraints for term in constraint.walk())
-    likelihood, borne = problem.objective, any(isinstance(term, TAIL_BORNE) for term in terms)
-    if not (borne and isinstance(likelihood, LogLikelihood)):
-        return problem
-    pilot = Problem(problem.basis, likelihood, problem.supports()).solve().density
-    return Problem(problem.basis, (likelihood + Entropy(pilot)) / 2, problem.constraints)
-
-
-def _symmetric(basis: LogSpline, statement: Statement) -> LogSpline:
-    """Under symmetry the knots and the coordinate must be symmetric too."""
-    if (center := statement.facts().center) is None:
-        return basis
-    distances = np.sort(np.abs(basis.knots - center))[::-2]
-    distances = distances[distances > 1e-3 * np.median(distances)]
-    knots = mirrored(center + distances, center).clip(*statement.support())
-    coordinate = basis.coordinate and replace(basis.coordinate, origin=center)
-    return replace(basis, knots=knots, span=(knots.min(), knots.max()), coordinate=coordinate)
 
 
 def _from_one_value(statement: Statement, known: Array) -> Fit:

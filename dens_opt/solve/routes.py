@@ -50,7 +50,8 @@ def _results_wanted(result: Result, start: Discretization) -> int:
     bounds = (i for i in problem.program.nonconvex if i and not problem.imposed[i].points.size)
     hard = sum(multipliers[i].sum() for i in bounds) > HARD
     # Ceilings on log h can press so hard that mass would rather be lost, which is not convex.
-    hard |= 0 not in problem.program.nonconvex and result.solution.multipliers[0] < 0
+    pressed = problem.space.log and result.solution.multipliers[0] < 0
+    hard |= pressed and 0 not in problem.program.nonconvex
     # The least variance, say, is at a corner, and a linear basis has many.
     cornered = not (problem.space.log or problem.statement.data().size) and any(
         term is problem.objective for term in problem.nonconvex()

@@ -29,6 +29,10 @@ def falling_tails(model: Discretized, statement: Statement) -> Iterator[Wall]:
             # Only a spline keeps its own tails from turning.
             if not (space.polynomial or space.curved):
                 yield from _fall(model, statement, far * 1e8, rounding=1e-11)
+        elif space.curved:  # A coordinate can stretch the way to a finite end into a tail.
+            last = space.domain[way > 0]
+            near = last - way * max(8 * np.spacing(abs(last)), 1e-290) * np.array([4.0, 1.0])
+            yield Wall(model.at(near).logpdf().total(np.array([1.0, -1.0])) + np.log(4), 0.0)
 
 
 def _fall(

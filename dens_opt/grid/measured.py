@@ -164,10 +164,15 @@ class Measured(Model):
         def f(z: Array) -> Array:
             return integrand(self.at(z)).offset
 
-        edges = self.measure.adapt(f, self.edges, least=1e-13)[0]
+        def clear(z: Array) -> Array:
+            """Where two densities agree, their difference is rounding, with signs without end."""
+            values = f(z)
+            return values - values.clip(-self._noise, self._noise)
+
+        edges = self.measure.adapt(f, self.edges, least=1e-13 + self._noise / 100)[0]
         # The grid must resolve f too, as where a reference has a kink.
         self._needed.append(quadrature.restrict(edges, tuple(self.grid.edges[[0, -1]])))
-        roots = self.measure.sign_changes(f, edges)
+        roots = self.measure.sign_changes(clear, edges)
         self._needed_places[key] = self._stretches(key).fitting(roots, edges)
         z, weights = self.measure.rule(np.union1d(edges, roots))
         return constant(np.abs(f(z)) @ weights)

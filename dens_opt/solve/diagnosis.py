@@ -74,7 +74,7 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
     )
     model = measured(space, discretization.grid, last.coefficients)
     far = FAR**4 if space.may_have_power_tails else FAR
-    if model.mass_beyond(1 if undiminished else far) > 0.01:
+    if model.mass_beyond(10 if undiminished else far) > 0.01:
         if discretization.value.is_constant:
             raise InfeasibleError("", discretization.constraints, proven=False)
         raise UnboundedError(
@@ -95,7 +95,8 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
                 else ", or a shape that does not peak there"
             )
         )
-    if undiminished and gain > 0.1 and space.log and not discretization.statement.data().size:
+    soaring = undiminished and gain > 0.1 and space.log and not discretization.statement.data().size
+    if soaring and _is_above_start(discretization, last):
         raise UnboundedError(
             f"{discretization.objective} has no maximum in {space.description}: it grows without "
             "limit. Add a smoothness bound such as FisherInformation() <= c"
@@ -106,6 +107,14 @@ def _rise(discretization: Discretization, before: Solution, after: Solution) -> 
     """Of the value, in its own unit. A step's model can promise what the steps never gain."""
     first, second = (discretization.measured_value(each.coefficients) for each in (before, after))
     return (second - first) / discretization.value.unit
+
+
+def _is_above_start(discretization: Discretization, solution: Solution) -> bool:
+    """The way back from a step gone astray is a long climb too."""
+    space = discretization.space
+    start = measured(space, discretization.grid, space.start).normalized().coefficients
+    value = discretization.measured_value
+    return not value(solution.coefficients) < value(start)
 
 
 def _is_capped(discretization: Discretization, coefficients: Array, x: float) -> bool:

@@ -208,10 +208,11 @@ def _binding(problem: Quadratic) -> Array:
 
 def on_few_rows(method: Method, problem: Quadratic) -> Step | None:
     """Many like rows slow a solver down, so it gets those that bind, and then those it breaks."""
-    some, filled = min(2 * problem.gradient.size, SEEDS), (problem.rows != 0).sum(axis=1)
-    chosen = problem.binding | (filled <= SPARSE_ROW) & sparse.issparse(problem.rows)
-    chosen[:: 1 + chosen.size // some] = True
-    chosen[np.argsort(problem.limits)[:some]] = True
+    some, tightest = min(2 * problem.gradient.size, SEEDS), np.argsort(problem.limits)
+    cheap = ((problem.rows != 0).sum(axis=1) <= SPARSE_ROW) & sparse.issparse(problem.rows)
+    chosen = problem.binding.copy()
+    chosen[:: 1 + chosen.size // some] = chosen[tightest[:some]] = True
+    chosen[tightest[cheap[tightest]][: 3 * problem.gradient.size]] = True
     while found := method(problem.keeping(chosen)):
         misses = problem.rows @ found[0] - problem.limits
         broken = np.flatnonzero(misses > max(misses[chosen].max(), 1e-12))
@@ -221,6 +222,7 @@ def on_few_rows(method: Method, problem: Quadratic) -> Step | None:
             return found[0], multipliers
         peaks = np.diff(np.sign(np.diff(misses, prepend=-np.inf, append=-np.inf)))[broken] < 0
         chosen[broken[peaks]] = chosen[broken[:: 1 + broken.size // some]] = True
+        chosen[broken[cheap[broken]]] = True
     return None
 
 
@@ -237,6 +239,8 @@ def by_clarabel(problem: Quadratic) -> Step | None:
     settings.direct_solve_method = "faer" if filled else "qdldl"
     settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = 1e-12
     settings.reduced_tol_feas = settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = 1e-7
+    # On many nearly equal rows it gets no further. What it has reached is then "almost solved".
+    settings.max_iter = 60
     settings.static_regularization_constant = 1e-11  # The usual 1e-8 would blur the last steps.
     solver = clarabel.DefaultSolver(
         hessian,

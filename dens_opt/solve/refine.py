@@ -49,6 +49,12 @@ class Draft:
         return float(Point(self.solution.coefficients).value(value)[0] + doubt * value.unit)
 
     @property
+    def struggles(self) -> bool:
+        """Whether the solver stopped short, other than for growing coefficients."""
+        growing = 10 * np.abs(self.discretization.guess).max() < self.solution.size <= ENORMOUS
+        return self.solution.outcome is not Outcome.SOLVED and not growing
+
+    @property
     def is_certified(self) -> bool:
         problem, solution = self.discretization, self.solution
         exact = not (problem.model.guessed or problem.floor)
@@ -160,7 +166,7 @@ def _rounds(
             break
         else:
             missed, before = max(check.violation, check.error, solution.gap), missed
-            setbacks += _setback(discretization, solution, missed < before / 2)
+            setbacks += draft.struggles + 0.5 * (not missed < before / 2)
         if np.isfinite(check.value + check.violation + check.error):
             reached.append(replace(discretization, guess=check.coefficients))
         discretization = check.finer
@@ -169,12 +175,6 @@ def _rounds(
                 break
             solution = None
     return passed[-1] if passed else None, reached
-
-
-def _setback(discretization: Discretization, solution: Solution, nearer: bool) -> float:
-    """How much patience a round uses up. Stopping for growing coefficients uses none."""
-    growing = 10 * np.abs(discretization.guess).max() < solution.size <= ENORMOUS
-    return (solution.outcome is not Outcome.SOLVED and not growing) + 0.5 * (not nearer)
 
 
 def _passing(draft: Draft) -> Result | None:

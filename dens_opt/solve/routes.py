@@ -27,7 +27,7 @@ def solving(discretization: Discretization, solver: str | None, hints: Hints) ->
         work = refine(start, route, tether=local)
         try:
             # A search would take the drafts of a later, poorer start for the best there is.
-            results.append(finished(work) if results else (yield from work))
+            results.append(_rival(work, results) if results else (yield from work))
         except (ConvergenceError, InfeasibleError) as error:
             if isinstance(error, InfeasibleError) and error.proven:
                 raise
@@ -41,6 +41,17 @@ def solving(discretization: Discretization, solver: str | None, hints: Hints) ->
     if results:
         return max(results, key=lambda each: (each.proven, each.check.value))
     raise max(failures, key=lambda error: isinstance(error, InfeasibleError))
+
+
+def _rival(work: Drafts[Result], results: list[Result]) -> Result:
+    """A further start is given up once it struggles below the best: it seldom ends above it."""
+    best = max(each.check.value for each in results)
+    try:
+        while not (draft := next(work)).struggles or draft.check.value > best:
+            pass
+    except StopIteration as end:
+        return end.value
+    raise ConvergenceError("this start is no rival")
 
 
 def _results_wanted(result: Result, start: Discretization) -> int:

@@ -19,6 +19,8 @@ SUBTLE = {
     301843: "a dip between sparse points beyond the core of an exponential family",
     304372: "a ceiling at one point, which the mass can pass on either side",
     402115: "a spike between the nodes of an emptying cell",
+    500702: "a further start that climbs back from far below, as if for ever",
+    500933: "an empty tail that rises towards the end of the support",
 }
 
 

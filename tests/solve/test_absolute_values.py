@@ -66,3 +66,12 @@ def test_the_total_variation_of_a_long_geometric_tail_is_its_first_probability()
 def test_a_crossing_narrower_than_the_samples_is_found():
     roots = sign_changes(lambda z: (z - 0.52) ** 2 - 1e-6, np.array([0.0, 1.0]))
     assert roots == approx([0.519, 0.521], abs=1e-7)
+
+
+def test_a_difference_that_is_only_the_rounding_of_a_large_offset_has_no_crossings():
+    normal = stats.norm(1e7, 1)
+    problem = do.Problem(do.LogSpline(degree=2, cells=4), -do.Distance(normal, "wasserstein"))
+    with np.errstate(all="ignore"):
+        result = best_result(problem.basis, problem, None)
+    assert result.check.value == approx(0, abs=1e-7)
+    assert result.check.finer.grid.edges.size < 200

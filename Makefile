@@ -12,7 +12,7 @@ demo: $(VENV)/.plot
 	$(BIN)/python notebooks/quickstart.py
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 # Speed and memory take minutes; accuracy, coverage and reliability take hours.
 bench: SCRIPTS = calls core maxent classical speed resampling joint

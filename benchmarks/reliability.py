@@ -23,7 +23,7 @@ from tests.fuzz.recipes import draw_recipe
 
 LATE = "stopped at the time limit"
 DRAWS = {"problems": (draw_case, 5000), "recipes": (draw_recipe, 1000)}
-FIRST_SEED = 500_000
+FIRST_SEED = 600_000
 
 
 class Late(BaseException):

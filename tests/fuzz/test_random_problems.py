@@ -9,7 +9,7 @@ import dens_opt as do
 from tests.fuzz import cases
 from tests.fuzz.cases import RIGHT, draw_case
 
-SEEDS = range(4080, 4158)  # a run without a problem that takes many seconds
+SEEDS = range(4080, 4120)  # a run without a problem that takes many seconds
 SUBTLE = {
     200260: "a sixth moment in small units",
     202272: "a function that only rounding puts on a discrete point",

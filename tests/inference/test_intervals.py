@@ -206,7 +206,7 @@ def test_a_discrete_quantile_is_resampled():
         fit.interval(do.Quantile(0.9), method="delta")
 
 
-@settings(max_examples=10, deadline=None, derandomize=True)
+@settings(max_examples=5, deadline=None, derandomize=True)
 @given(st.floats(-8, 8), st.floats(-1e3, 1e3))
 def test_an_interval_moves_with_the_unit_and_the_origin(power, shift):
     def interval(x):

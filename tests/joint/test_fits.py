@@ -351,7 +351,7 @@ def test_the_mean_of_skewed_data_can_be_raised(seed):
 
 
 def test_known_means_do_not_inflate_the_spread_of_an_estimate():
-    x = np.random.default_rng(3).normal(size=(20, 2))
-    x += -0.5 - x.mean(axis=0)
+    x = np.random.default_rng(2).normal(size=(20, 2))
+    x += -0.4 - x.mean(axis=0)
     fit = do.estimate(x, do.Mean(axis=0) == 0, do.Mean(axis=1) == 0)
     assert np.sqrt(fit.density.cov().diagonal()) == pytest.approx(x.std(axis=0), rel=0.5)

@@ -201,7 +201,8 @@ def bounded(rng, quantity, gauge):
 def between(quantity, lower, upper, size=1.0):
     def miss(gauge):
         found = quantity.measure(gauge)
-        return np.max([lower - found, found - upper]) / size
+        # An infinite moment meets an open end.
+        return np.fmax(lower - found, found - upper).max() / size
 
     ends = quantity.shift + quantity.factor * np.array([lower, upper])
     return Known(quantity.term.between(*ends), miss)

@@ -96,7 +96,8 @@ def raise_if_unbounded(discretization: Discretization, history: list[Solution]) 
             )
         )
     soaring = undiminished and gain > 0.1 and space.log and not discretization.statement.data().size
-    if soaring and _is_above_start(discretization, last):
+    limitless = discretization.objective.limits(space.support)[1] == np.inf
+    if soaring and limitless and _is_above_start(discretization, last):
         raise UnboundedError(
             f"{discretization.objective} has no maximum in {space.description}: it grows without "
             "limit. Add a smoothness bound such as FisherInformation() <= c"

@@ -56,6 +56,10 @@ class Iterate:
 
     def clashes(self, multipliers: Array) -> bool:
         """Whether this combination of the conditions fails, and is too flat for a step to mend."""
+        # The tangent of a curved argument may reach zero where the argument does not.
+        curved = [np.full(each.offset.size, bool(each.parts)) for each in self.program.positives]
+        multipliers = multipliers.copy()
+        multipliers[np.flatnonzero(np.concatenate([np.zeros(self.rows.size), *curved]))] = 0
         priced = multipliers != 0
         excess = multipliers[priced] @ np.append(self.rows, -self.room / FALL)[priced]
         mendable = np.abs(multipliers @ self.jacobian) @ (1 + np.abs(self.coefficients))

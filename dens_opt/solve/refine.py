@@ -17,6 +17,7 @@ from ..program.point import Point
 from ..program.program import Outcome, Program, Solution
 from .diagnosis import infeasible, raise_if_impossible, raise_if_unbounded
 from .discretization import Check, Discretization
+from .walls import holds_tails
 
 Solver = Callable[[Program, Array, Solution | None], Solution]
 T = TypeVar("T")
@@ -27,6 +28,7 @@ ACCURATE = 1e-9
 # Once refining no longer helps, a result passes within the documented limits.
 PATIENCE, PASSABLE_VIOLATION, PASSABLE_ERROR = 3, 1e-7, 1e-7
 MODERATE, ENORMOUS = 1e6, 1e10  # coefficients
+SHEER = 5e11  # a coefficient whose cliff can fall between the end of a cell and its nearest node
 SMALL_GAP, WIDEST_GAP = 1e-3, 5e-2
 TETHERS = ((1e9, 1e-2), (1e6, 1e-2), (1e5, 1.0))  # the largest coefficient, and the stiffness
 
@@ -185,7 +187,7 @@ def _passing(draft: Draft) -> Result | None:
     solved = emptying or (solution.outcome is Outcome.SOLVED and solution.gap < WIDEST_GAP)
     if not (solved and check.violation <= PASSABLE_VIOLATION and check.error <= PASSABLE_ERROR):
         return None
-    if _is_misscaled(discretization, check.finer):
+    if solution.size > SHEER or _is_misscaled(discretization, check.finer):
         return None
     return Result(discretization, solution, check, draft.is_certified)
 
@@ -221,5 +223,8 @@ def _raise_if_unbounded(discretization: Discretization, history: list[Solution])
     try:
         raise_if_unbounded(discretization, history)
     except UnboundedError:
-        if not discretization.check(history[-1]).violation > 1e-3:
+        violation = discretization.check(history[-1]).violation
+        held = holds_tails(discretization.space, discretization.statement)
+        # Infinite mass cannot be checked, but it breaks any bound on a moment.
+        if not (violation > 1e-3 or (np.isnan(violation) and held)):
             raise

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..grid.discretized import Discretized
+from ..grid.space import Space
 from ..program.point import Point
 from ..program.program import Wall
 from ..terms.moment_problem import moment_bounds
@@ -33,6 +34,15 @@ def falling_tails(model: Discretized, statement: Statement) -> Iterator[Wall]:
             last = space.domain[way > 0]
             near = last - way * max(8 * np.spacing(abs(last)), 1e-290) * np.array([4.0, 1.0])
             yield Wall(model.at(near).logpdf().total(np.array([1.0, -1.0])) + np.log(4), 0.0)
+
+
+def holds_tails(space: Space, statement: Statement) -> bool:
+    """Whether a bounded function grows along each open tail, so that mass cannot run off."""
+    if space.dimension > 1:
+        return False
+    ways = np.array([-1, 1])[np.isinf(space.domain)]
+    far = np.ptp(space.edges) * np.array([1e6, 4e6])
+    return all(_growth(statement, space.units.user(way * far)) > 0 for way in ways)
 
 
 def _fall(

@@ -45,6 +45,9 @@ class Entropy(Functional):
 
         return entropy + model.expectation(lambda at: log_prior(at.x))
 
+    def limits(self, support: Interval) -> Interval:
+        return -np.inf, 0.0 if self.prior and self.prior.is_distribution else np.inf
+
     def logarithms(self) -> list[Reference]:
         return [] if self.prior is None else [self.prior]
 

@@ -21,7 +21,6 @@ SUBTLE = {
     402115: "a spike between the nodes of an emptying cell",
     500702: "a further start that climbs back from far below, as if for ever",
     500933: "an empty tail that rises towards the end of the support",
-    601716: "a cliff so sheer that no node sees its Fisher information",
     602037: "a step that the tangent of a Hellinger distance seems to forbid",
 }
 

@@ -1,11 +1,15 @@
 """Problems on which plain Newton steps stall, or stop too soon."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
 
 import dens_opt as do
+from dens_opt.searches.dispatch import best_result
+from dens_opt.solve.refine import Draft, _passing
 from tests import independent as ind
 
 UNIT = do.Support(0, 1)
@@ -102,3 +106,16 @@ def test_a_moment_is_met_although_the_start_has_far_heavier_tails():
     x, third = ind.quantiles(stats.t(8), 2000), do.Moment(3)
     fit = solve(do.LogSpline(cells=8, degree=1, coordinate="asinh"), x, third == 0.3)
     assert fit.evaluate(third) == approx(0.3, rel=1e-6)
+
+
+@pytest.mark.parametrize("depth", 10.0 ** np.arange(4, 20, 3))
+@np.errstate(all="ignore")
+def test_no_cliff_passes_a_bound_on_fisher_information(depth):
+    """Its Fisher information is about its depth, and all of that lies within a hair of the knot."""
+    known = [UNIT, do.FisherInformation() <= 100]
+    problem = do.Problem(do.LogSpline(degree=1, cells=2), do.LogLikelihood([0.1, 0.4, 0.8]), known)
+    result = best_result(problem.basis, problem, None)
+    cliff = np.array([0, 0, -depth])
+    grid = result.discretization.starting_at(cliff)
+    solution = replace(result.solution, coefficients=grid.guess)
+    assert _passing(Draft(grid, solution, grid.check(solution))) is None

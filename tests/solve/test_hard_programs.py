@@ -113,7 +113,7 @@ def test_a_moment_is_met_although_the_start_has_far_heavier_tails():
 def test_no_cliff_passes_a_bound_on_fisher_information(depth):
     """Its Fisher information is about its depth, and all of that lies within a hair of the knot."""
     known = [UNIT, do.FisherInformation() <= 100]
-    problem = do.Problem(do.LogSpline(degree=1, cells=2), do.LogLikelihood([0.1, 0.4, 0.8]), known)
+    problem = do.Problem(do.LogSpline(degree=1, cells=2), do.Entropy(), known)
     result = best_result(problem.basis, problem, None)
     cliff = np.array([0, 0, -depth])
     grid = result.discretization.starting_at(cliff)

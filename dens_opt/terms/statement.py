@@ -81,7 +81,10 @@ class Statement(Term):
             return self._box()
         lower, upper = self._stated()
         for constraint in self.constraints:
-            lower, upper = constraint.narrowed((lower, upper))
+            a, b = constraint.narrowed((lower, upper))
+            # One discrete point can hold all the mass, but a basis needs a stretch.
+            if not (a == b and self.lattice()):
+                lower, upper = a, b
         if lower >= upper:
             stated = [
                 c

@@ -193,3 +193,9 @@ def test_close_points_far_from_zero_keep_the_first():
 def test_no_quantile_lies_between_two_points(call):
     with pytest.raises(do.InfeasibleError, match="holds no point"):
         call(do.Support(1, 6, step=1), do.Quantile(0.5) == 2.5)
+
+
+@pytest.mark.parametrize("upper", [0, 0.5])
+def test_all_the_mass_can_be_confined_to_the_first_point(upper):
+    fit = do.maxent(do.Support(points=[0, 1, 2]), do.Probability(-np.inf, upper) == 1)
+    assert fit.density.pdf([0, 1, 2]) == pytest.approx([1, 0, 0], abs=1e-9)

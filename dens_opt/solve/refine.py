@@ -224,7 +224,8 @@ def _raise_if_unbounded(discretization: Discretization, history: list[Solution])
         raise_if_unbounded(discretization, history)
     except UnboundedError:
         violation = discretization.check(history[-1]).violation
-        held = holds_tails(discretization.space, discretization.statement)
         # Infinite mass cannot be checked, but it breaks any bound on a moment.
-        if not (violation > 1e-3 or (np.isnan(violation) and held)):
+        if np.isnan(violation) and holds_tails(discretization.space, discretization.statement):
+            return
+        if not violation > 1e-3:
             raise

@@ -15,6 +15,7 @@ from ..terms.statement import Statement
 # The share by which a power tail outruns a bounded power. It leaves under 1e-9 of that moment
 # beyond 1e308, where the power overflows.
 MARGIN = 0.03
+FAR_PAIR = np.array([1e6, 4e6])  # spans, between which a tail shows its law
 
 
 def falling_tails(model: Discretized, statement: Statement) -> Iterator[Wall]:
@@ -25,7 +26,7 @@ def falling_tails(model: Discretized, statement: Statement) -> Iterator[Wall]:
     ends = model.edges[[0, -1]]
     for end, way in zip(ends, (-1, 1), strict=True):
         if np.isinf(space.domain[way > 0]):
-            far = end + way * np.ptp(ends) * np.array([1e6, 4e6])
+            far = end + way * np.ptp(ends) * FAR_PAIR
             yield from _fall(model, statement, far)
             # Only a spline keeps its own tails from turning.
             if not (space.polynomial or space.curved):
@@ -41,7 +42,7 @@ def holds_tails(space: Space, statement: Statement) -> bool:
     if space.dimension > 1:
         return False
     ways = np.array([-1, 1])[np.isinf(space.domain)]
-    far = np.ptp(space.edges) * np.array([1e6, 4e6])
+    far = np.ptp(space.edges) * FAR_PAIR
     return all(_growth(statement, space.units.user(way * far)) > 0 for way in ways)
 
 
